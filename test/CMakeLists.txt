@@ -115,3 +115,4 @@ endif()
 
 add_subdirectory(activity)
 add_subdirectory(markers)
+add_subdirectory(release)
