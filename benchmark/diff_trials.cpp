@@ -1,7 +1,7 @@
 // Measures how often a diff of independent reruns raises a false alarm, and how often it names a
 // region that does 20% more work. Every run is a process of its own.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>

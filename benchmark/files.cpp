@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 #include <unistd.h>
 
@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "../cli/read_ahead.hpp"
-#include "histogram.hpp"
+#include "model/histogram.hpp"
 #include "targets.hpp"
 
 namespace laptime::bench {

@@ -1,6 +1,6 @@
 // Compiled once for each vendor.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

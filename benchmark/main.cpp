@@ -1,12 +1,12 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 
 #include <chrono>
 #include <iostream>
 #include <laptime/executors.hpp>
-#include <laptime/profiling/detail/text.hpp>
 #include <map>
 
+#include "model/text.hpp"
 #include "targets.hpp"
 
 namespace laptime::bench {

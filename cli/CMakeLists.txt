@@ -1,7 +1,8 @@
 add_executable(laptime_cli
   devices.cpp diff.cpp main.cpp output.cpp problem.cpp progress.cpp report.cpp solve.cpp)
 laptime_compile_options(laptime_cli)
-target_link_libraries(laptime_cli PRIVATE laptime::laptime CLI11::CLI11 fmt::fmt Threads::Threads)
+target_link_libraries(laptime_cli PRIVATE
+  laptime::laptime laptime_profiling_internals CLI11::CLI11 fmt::fmt Threads::Threads)
 target_compile_definitions(laptime_cli PRIVATE LAPTIME_VERSION="${PROJECT_VERSION}")
 # Parsing the arguments is quick however it is compiled, and optimising CLI11 is slow.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

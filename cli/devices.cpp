@@ -1,9 +1,9 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <laptime/executors.hpp>
-#include <laptime/profiling/detail/text.hpp>
 
 #include "commands.hpp"
+#include "model/text.hpp"
 #include "output.hpp"
 
 namespace laptime::cli {

@@ -1,13 +1,13 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <iostream>
-#include <laptime/profiling/detail/file_names.hpp>
 #include <laptime/profiling/diff.hpp>
 
 #include "commands.hpp"
 #include "output.hpp"
+#include "runtime/file_names.hpp"
 
 namespace laptime::cli {
 namespace {

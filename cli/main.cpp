@@ -1,10 +1,10 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <iostream>
-#include <laptime/profiling/detail/file_names.hpp>
 
 #include "commands.hpp"
 #include "output.hpp"
+#include "runtime/file_names.hpp"
 
 namespace laptime::cli {
 namespace {

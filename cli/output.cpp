@@ -1,13 +1,14 @@
 #include "output.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iostream>
-#include <laptime/profiling/detail/file_names.hpp>
-#include <laptime/profiling/detail/text.hpp>
 #include <laptime/profiling/error.hpp>
 #include <set>
+
+#include "model/text.hpp"
+#include "runtime/file_names.hpp"
 
 namespace laptime::cli {
 namespace {

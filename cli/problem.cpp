@@ -1,6 +1,6 @@
 #include "problem.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <laptime/core/matrix_market.hpp>

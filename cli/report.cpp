@@ -1,13 +1,13 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iostream>
-#include <laptime/profiling/detail/file_names.hpp>
 #include <set>
 
 #include "commands.hpp"
 #include "output.hpp"
 #include "read_ahead.hpp"
+#include "runtime/file_names.hpp"
 
 namespace laptime::cli {
 namespace {

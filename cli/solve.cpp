@@ -1,11 +1,11 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <iostream>
 #include <laptime/laptime.hpp>
-#include <laptime/profiling/detail/replace_file.hpp>
 
 #include "commands.hpp"
+#include "formats/replace_file.hpp"
 #include "output.hpp"
 #include "problem.hpp"
 #include "progress.hpp"

@@ -43,6 +43,6 @@ function(laptime_add_objects target module)
     ${PROJECT_SOURCE_DIR}/${module}/include
     ${PROJECT_SOURCE_DIR}/executors/include
     ${PROJECT_SOURCE_DIR}/executors/src/vendor)
-  target_link_libraries(${target} PRIVATE laptime::profiling fmt::fmt)
+  target_link_libraries(${target} PRIVATE laptime::profiling laptime_profiling_internals fmt::fmt)
   target_compile_definitions(${target} PRIVATE ${LAPTIME_BACKEND_DEFINITIONS})
 endfunction()

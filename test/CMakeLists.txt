@@ -16,11 +16,7 @@ set(every_backend
 set(real_only
   core/matrix_market_test.cpp
   core/public_matrices_test.cpp
-  executors/environment_test.cpp
   profiling/limits_test.cpp
-  reports/diff_test.cpp
-  reports/file_test.cpp
-  reports/table_test.cpp
   support/real_backends.cpp)
 
 set(simulated_only
@@ -75,10 +71,6 @@ endforeach()
 laptime_add_test_program(laptime_tests ${real_only})
 target_link_libraries(laptime_tests PRIVATE laptime::laptime)
 
-add_executable(unaware_program executors/unaware_program.cpp)
-laptime_compile_options(unaware_program)
-target_link_libraries(unaware_program PRIVATE laptime::executors)
-
 if(LAPTIME_BUILD_CLI)
   target_sources(laptime_tests PRIVATE cli/program_test.cpp)
 endif()
@@ -114,5 +106,8 @@ if(LAPTIME_GPU_VENDORS)
 endif()
 
 add_subdirectory(activity)
+add_subdirectory(files)
 add_subdirectory(markers)
 add_subdirectory(release)
+add_subdirectory(reports)
+add_subdirectory(runtime)

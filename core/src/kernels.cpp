@@ -1,6 +1,6 @@
 #include "kernels.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace laptime::detail {
 

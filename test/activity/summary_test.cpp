@@ -1,9 +1,9 @@
 // The arithmetic of the report, on records made by hand.
 
-#include <laptime/profiling/detail/activity_log.hpp>
 #include <thread>
 
 #include "activity/fixture.hpp"
+#include "runtime/activity_log.hpp"
 
 namespace laptime::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <laptime/profiling/diff.hpp>
 #include <sstream>
 
-#include "report/formats.hpp"
+#include "formats/formats.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   using namespace laptime;

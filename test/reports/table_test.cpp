@@ -1,7 +1,7 @@
 #include <cmath>
 #include <laptime/executors.hpp>
-#include <laptime/profiling/detail/text.hpp>
 
+#include "model/text.hpp"
 #include "reports/sample.hpp"
 #include "support/checks.hpp"
 

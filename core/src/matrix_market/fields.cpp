@@ -1,11 +1,12 @@
 #include "matrix_market/fields.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <laptime/profiling/detail/text.hpp>
+
+#include "model/text.hpp"
 
 namespace laptime::detail {
 namespace {

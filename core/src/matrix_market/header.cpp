@@ -1,9 +1,10 @@
 #include "matrix_market/header.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <laptime/profiling/detail/text.hpp>
+
+#include "model/text.hpp"
 
 namespace laptime::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "matrix_market/line_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

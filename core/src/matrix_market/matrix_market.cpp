@@ -1,11 +1,11 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <laptime/core/matrix_market.hpp>
-#include <laptime/profiling/detail/replace_file.hpp>
 #include <ostream>
 
+#include "formats/replace_file.hpp"
 #include "matrix_market/header.hpp"
 #include "matrix_market/triplets.hpp"
 

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <laptime/profiling/detail/activity_log.hpp>
 #include <laptime/profiling/error.hpp>
 #include <memory>
+
+#include "runtime/activity_log.hpp"
 
 namespace laptime::detail {
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <laptime/profiling/detail/activity_log.hpp>
 #include <map>
 
 #include "cupti/library.hpp"
+#include "runtime/activity_log.hpp"
 
 namespace laptime::detail::cupti {
 

@@ -1,6 +1,6 @@
 #include "cupti/nvtx_listener.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 // One subscription to CUPTI, from enabling its records to giving it back.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <cstdlib>

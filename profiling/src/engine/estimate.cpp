@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "histogram.hpp"
+#include "model/histogram.hpp"
 
 namespace laptime::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "engine/incidents.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <laptime/profiling/options.hpp>
 

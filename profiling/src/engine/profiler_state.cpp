@@ -1,12 +1,12 @@
 #include "engine/profiler_state.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "engine/estimate.hpp"
-#include "engine/this_thread.hpp"
-#include "process.hpp"
+#include "runtime/process.hpp"
+#include "runtime/this_thread.hpp"
 
 namespace laptime::detail {
 namespace {

@@ -14,7 +14,7 @@
 #include "engine/span_queue.hpp"
 #include "engine/tally.hpp"
 #include "engine/timeline_log.hpp"
-#include "markers/markers.hpp"
+#include "runtime/listeners/markers.hpp"
 
 namespace laptime::detail {
 

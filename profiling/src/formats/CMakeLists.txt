@@ -1,0 +1,9 @@
+target_sources(laptime_profiling PRIVATE
+  json_reader.cpp
+  json_writer.cpp
+  replace_file.cpp
+  save_load.cpp
+  trace.cpp)
+
+add_subdirectory(html)
+add_subdirectory(text)

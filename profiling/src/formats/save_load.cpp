@@ -1,0 +1,69 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <laptime/profiling/error.hpp>
+#include <sstream>
+
+#include "formats/formats.hpp"
+#include "formats/json.hpp"
+#include "formats/replace_file.hpp"
+#include "runtime/file_names.hpp"
+
+namespace laptime {
+namespace {
+
+constexpr std::uintmax_t largest_file = std::uintmax_t{2} << 30;
+
+// In the order of FileFormat.
+constexpr std::array writers{detail::write_trace, detail::write_json, detail::write_html,
+                             detail::write_csv, detail::write_table};
+
+std::string read_file(const std::filesystem::path& path) {
+  const auto fail = [&](const std::string& cause) {
+    throw InputError(fmt::format("cannot read {}: {}", path.string(), cause));
+  };
+  const std::string too_large = "it is larger than the limit of 2 GiB";
+  std::error_code no_size;
+  if (std::filesystem::file_size(path, no_size) > largest_file && !no_size) fail(too_large);
+  std::ifstream in(path, std::ios::binary);
+  std::string text;
+  std::vector<char> block(1 << 16);
+  while (in) {
+    in.read(block.data(), static_cast<std::streamsize>(block.size()));
+    text.append(block.data(), static_cast<std::size_t>(in.gcount()));
+    if (text.size() > largest_file) fail(too_large);
+  }
+  if (!in.eof()) fail(std::generic_category().message(errno));
+  return text;
+}
+
+}  // namespace
+
+void Profile::save(const std::filesystem::path& path) const {
+  const auto write = writers[static_cast<std::size_t>(detail::output_format(path))];
+  detail::replace_file(path, [&](std::ostream& out) { write(out, *this); });
+}
+
+void Profile::check_destination(const std::filesystem::path& path) {
+  detail::output_format(path);
+  detail::check_writable(path);
+}
+
+std::string Profile::to_json() const {
+  std::ostringstream text;
+  detail::write_json(text, *this);
+  return text.str();
+}
+
+Profile Profile::load(const std::filesystem::path& path) {
+  return from_json(read_file(path), path.string());
+}
+
+std::ostream& operator<<(std::ostream& out, const Profile& profile) {
+  detail::write_table(out, profile);
+  return out;
+}
+
+}  // namespace laptime

@@ -1,0 +1,183 @@
+#include "model/findings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/figures.hpp"
+#include "model/text.hpp"
+
+namespace laptime::detail {
+namespace {
+
+using Finding = std::optional<std::string>;
+
+constexpr double shortest_run_ms = 1;
+constexpr double most_of_the_time = 0.5;
+
+/// The sum of a weight over all rows, and the row with the largest.
+struct Weighed {
+  double sum = 0;
+  double largest = 0;
+  const Row* row = nullptr;
+};
+
+/// Whether each row's total and self time have error bounds, on both clocks.
+std::vector<bool> bounded_rows(const Section& section) {
+  std::vector<bool> bounded(section.rows.size(), true);
+  for (std::size_t index = 0; index < section.rows.size(); ++index) {
+    const Row& row = section.rows[index];
+    if (!has_unbounded_total(row.region)) continue;
+    bounded[index] = false;
+    if (row.parent != Row::no_parent) bounded[row.parent] = false;
+  }
+  return bounded;
+}
+
+/// `weigh(row, times)` sees the rows that have times on the section's clock, with error bounds.
+template <class Weigh>
+Weighed weigh_rows(const Section& section, Weigh weigh) {
+  Weighed result;
+  const std::vector<bool> bounded = bounded_rows(section);
+  for (std::size_t index = 0; index < section.rows.size(); ++index) {
+    if (!bounded[index]) continue;
+    const Row& row = section.rows[index];
+    const Times* times = section.times(row);
+    const double weight = times != nullptr && row.region.timed_calls > 0 ? weigh(row, *times) : 0;
+    result.sum += weight;
+    // On a near tie the later row wins: a child explains more than its parent.
+    if (weight > 0 && weight >= 0.95 * result.largest) result.row = &row;
+    result.largest = std::max(result.largest, weight);
+  }
+  return result;
+}
+
+std::string quoted_path(const Section& section, const Row& row) {
+  return fmt::format("\"{:.200}\"", valid_utf8(section.path(row)));
+}
+
+double per_call(double total, const Row& row) {
+  return total / static_cast<double>(std::max<std::uint64_t>(row.region.calls, 1));
+}
+
+Finding slow_first_call(const Section& section) {
+  const Weighed excess = weigh_rows(section, [](const Row& row, const Times& /*times*/) {
+    return row.cold.first_ms - row.cold.median_ms;
+  });
+  if (excess.largest < 0.2 * section.total.ms) return {};
+  const ColdStarts& cold = excess.row->cold;
+  const auto executors = static_cast<double>(cold.executors);
+  const std::string where =
+      section.executors > 1
+          ? fmt::format(" (means over {} of {} {})", cold.executors, section.executors,
+                        section.executors == section.ranks ? "ranks" : "executors")
+          : "";
+  return fmt::format(
+      "A first call dominates: {} took {} the first time against a median of {}{}, which is "
+      "{:.0f}% "
+      "of all {} time. Warm up before measuring.",
+      quoted_path(section, *excess.row), format_duration(cold.first_ms / executors),
+      format_duration(cold.median_ms / executors), where, 100 * cold.first_ms / section.total.ms,
+      section.clock());
+}
+
+Finding bound_by_bandwidth(const Section& section) {
+  constexpr double near_peak = 0.6;
+  const Weighed busy = weigh_rows(section, [](const Row& row, const Times& times) {
+    return row.rates && row.rates->peak_share >= near_peak && !row.rates->may_fit_cache &&
+                   !row.near_resolution
+               ? times.self_ms
+               : 0;
+  });
+  if (busy.sum < most_of_the_time * section.total.ms) return {};
+  const Rates& rates = *busy.row->rates;
+  return fmt::format(
+      "Bound by memory bandwidth: {:.0f}% of {} time is in regions near the measured peak. The "
+      "largest, {}, moves {} GB/s, {:.0f}% of it. To go faster, move fewer bytes.",
+      100 * busy.sum / section.total.ms, section.clock(), quoted_path(section, *busy.row),
+      format_number(rates.gbs), 100 * rates.peak_share);
+}
+
+Finding bound_by_launches(const Section& section) {
+  constexpr double short_call_ms = 0.025;
+  constexpr double host_keeps_device_waiting = 0.7;
+  // A device span includes the host's time to record its events, which the host span leaves out.
+  double calls = 0;
+  for (const Row& row : section.rows) calls += static_cast<double>(row.region.calls);
+  const auto issuing_ms = [&](const Region& region) {
+    return region.host.total_ms - region.wait_ms +
+           section.summary.overhead_ms * static_cast<double>(region.calls) / calls;
+  };
+  const Weighed issuing = weigh_rows(section, [&](const Row& row, const Times&) {
+    return row.depth == 0 ? issuing_ms(row.region) : 0;
+  });
+  const Weighed tiny = weigh_rows(section, [&](const Row& row, const Times& times) {
+    const bool is_tiny = row.region.calls >= 100 && is_known(times, times.median_ms) &&
+                         times.median_ms < short_call_ms &&
+                         issuing_ms(row.region) >= host_keeps_device_waiting * times.total_ms;
+    return is_tiny ? times.self_ms : 0;
+  });
+  if (issuing.sum < host_keeps_device_waiting * section.total.ms ||
+      tiny.sum < most_of_the_time * section.total.ms)
+    return {};
+  return fmt::format(
+      "Bound by launches: the host takes {} to issue {} of device time, {:.0f}% of which is in "
+      "very short calls such as {} ({} calls of {}). Fuse kernels or use a graph.",
+      format_duration(issuing.sum), format_duration(section.total.ms),
+      100 * tiny.sum / section.total.ms, quoted_path(section, *tiny.row), tiny.row->region.calls,
+      format_duration(section.times(*tiny.row)->median_ms));
+}
+
+Finding bound_by_waiting(const Section& section) {
+  double wait_ms = 0;
+  for (const Row& row : section.rows) wait_ms += row.depth == 0 ? row.region.wait_ms : 0;
+  // One wait at the end is how any GPU program finishes.
+  const Weighed waits = weigh_rows(section, [](const Row& row, const Times& /*times*/) {
+    return row.region.calls >= 10 ? row.region.wait_ms : 0;
+  });
+  if (waits.row == nullptr || waits.largest < most_of_the_time * section.host_total.ms) return {};
+  const Row& row = *waits.row;
+  return fmt::format(
+      "Bound by waiting: the host spends {:.0f}% of its time waiting for the device, most of it in "
+      "{} ({} calls, waiting {} each). Wait less often, or overlap host work.",
+      100 * wait_ms / section.host_total.ms, quoted_path(section, row), row.region.calls,
+      format_duration(per_call(row.region.wait_ms, row)));
+}
+
+Finding slowest_rank(const Section& section) {
+  const RankSpread& spread = section.spread;
+  if (spread.imbalance() < 0.1) return {};
+  return fmt::format("Rank {} is the slowest overall: its regions take {} against a mean of {}.",
+                     spread.slowest_rank, format_duration(spread.max_ms),
+                     format_duration(spread.mean_ms));
+}
+
+Finding imbalance(const Section& section) {
+  const Weighed lost = weigh_rows(section, [](const Row& row, const Times& /*times*/) {
+    return row.spread.imbalance() >= 0.2 ? row.spread.max_ms - row.spread.mean_ms : 0;
+  });
+  if (lost.largest < 0.1 * section.total.ms / static_cast<double>(section.ranks)) return {};
+  const RankSpread& spread = lost.row->spread;
+  return fmt::format("Ranks are unbalanced: {} takes {} on rank {} against a mean of {}.",
+                     quoted_path(section, *lost.row), format_duration(spread.max_ms),
+                     spread.slowest_rank, format_duration(spread.mean_ms));
+}
+
+}  // namespace
+
+std::vector<std::string> findings(const Section& section) {
+  if (section.total.ms < shortest_run_ms || section.summary.shared_stream) return {};
+  if (std::isinf(section.total.error_ms + section.host_total.error_ms)) return {};
+  // One cause at most: a device that is busy with memory also makes the host wait.
+  Finding bound = bound_by_bandwidth(section);
+  if (!bound && section.on_device) bound = bound_by_launches(section);
+  if (!bound && section.on_device) bound = bound_by_waiting(section);
+  std::vector<std::string> sentences;
+  for (const Finding& finding :
+       {slow_first_call(section), bound, slowest_rank(section), imbalance(section)}) {
+    if (finding) sentences.push_back(*finding);
+  }
+  return sentences;
+}
+
+}  // namespace laptime::detail

@@ -1,0 +1,66 @@
+#include "model/legend.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/figures.hpp"
+#include "model/text.hpp"
+
+namespace laptime::detail {
+
+std::vector<std::string> legend(const Section& section) {
+  const HardwareLimits& hardware = section.summary.hardware;
+  std::vector<std::string> notes{
+      fmt::format("Share: of the {} of {} time in all outermost regions.",
+                  format_duration(section.total.ms), section.clock())};
+  const auto note_if_any = [&](auto applies, std::string note) {
+    if (std::any_of(section.rows.begin(), section.rows.end(), applies)) {
+      notes.push_back(std::move(note));
+    }
+  };
+  const auto limited_by = [](Rates::Limit limit) {
+    return [limit](const Row& row) { return row.rates && row.rates->limit == limit; };
+  };
+  note_if_any(limited_by(Rates::Limit::memory),
+              fmt::format("Peak: of the measured memory bandwidth, {} GB/s.",
+                          format_number(hardware.bandwidth_gbs)));
+  note_if_any(
+      [](const Row& row) { return row.rates && row.rates->may_fit_cache; },
+      fmt::format(
+          "c: the data may fit in the {} cache; if calls reuse it, memory is not their limit.",
+          format_bytes(hardware.cache_bytes)));
+  note_if_any(
+      limited_by(Rates::Limit::above_peak),
+      fmt::format(">peak: above the measured {} GB/s, so partly from cache, or the declared "
+                  "bytes are too many.",
+                  format_number(hardware.bandwidth_gbs)));
+  note_if_any(
+      limited_by(Rates::Limit::per_thread),
+      "/thread: several threads ran the region; its rates are per thread, so have no peak.");
+  note_if_any([](const Row& row) { return row.near_resolution; },
+              fmt::format("*: calls are too near the clock's resolution of {} to be trusted.",
+                          format_duration(hardware.resolution_ms)));
+  note_if_any(
+      [](const Row& row) {
+        return row.region.host.estimated || (row.region.device && row.region.device->estimated);
+      },
+      "~: an estimate, scaled up from the calls that were timed.");
+  note_if_any([](const Row& row) { return has_unbounded_total(row.region); },
+              "?: the estimate has no error bound, as the untimed calls may be unlike the rest.");
+  note_if_any([](const Row& row) { return row.region.open_calls > 0; },
+              "[open]: a call is still running; its time so far is in the host total.");
+  note_if_any([](const Row& row) { return row.region.captured_calls > 0; },
+              "[captured]: calls inside a graph capture ran nothing; time the graph's launch.");
+  if (section.ranks > 1) {
+    notes.emplace_back(
+        "Imbalance: how far the slowest rank is above the mean of those that timed the region.");
+  }
+  if (section.summary.overhead_ms > 0) {
+    notes.push_back(fmt::format("Profiling cost about {} of host time.",
+                                format_duration(section.summary.overhead_ms)));
+  }
+  return notes;
+}
+
+}  // namespace laptime::detail

@@ -1,0 +1,107 @@
+#include "runtime/listeners/markers.hpp"
+
+#include <array>
+#include <laptime/profiling/region.hpp>
+#include <string>
+
+#include "runtime/listeners/nvtx.hpp"
+#include "runtime/listeners/roctx.hpp"
+#include "runtime/listeners/running_logs.hpp"
+
+namespace laptime {
+namespace detail::markers {
+namespace {
+
+std::atomic<void (*)(const char*)> push_callback{nullptr};
+std::atomic<void (*)()> pop_callback{nullptr};
+std::atomic<bool> withheld_from_nvtx{false};
+
+std::uint8_t current_sinks() {
+  if ((sinks.load() & not_looked_for) != 0) {
+    set_sink(nvtx_sink, !withheld_from_nvtx && nvtx::has_listener());
+    set_sink(roctx_sink, roctx::library().has_ranges());
+    set_sink(not_looked_for, false);
+  }
+  return sinks.load();
+}
+
+/// A terminated copy that allocates only for long names. Not shared, as callbacks may open regions.
+class Terminated {
+ public:
+  explicit Terminated(std::string_view name) {
+    if (name.size() < small_.size()) {
+      small_[name.copy(small_.data(), name.size())] = '\0';
+    } else {
+      large_ = name;
+    }
+  }
+
+  const char* c_str() const noexcept { return large_.empty() ? small_.data() : large_.c_str(); }
+
+ private:
+  std::array<char, 256> small_;
+  std::string large_;
+};
+
+}  // namespace
+
+void set_sink(Sink sink, bool listens) noexcept {
+  if (listens) {
+    sinks.fetch_or(sink);
+  } else {
+    sinks.fetch_and(static_cast<std::uint8_t>(~sink));
+  }
+}
+
+void look_for_listeners() { current_sinks(); }
+
+Ticket push(std::string_view name) {
+  Ticket ticket{pop_callback.load(), 0, current_sinks()};
+  const Terminated text(name);
+  // First, so that a callback that throws leaves nothing pushed.
+  if (const auto callback = push_callback.load()) callback(text.c_str());
+  if ((ticket.sinks & nvtx_sink) != 0) nvtx::push(text.c_str());
+  if ((ticket.sinks & roctx_sink) != 0) roctx::library().push(text.c_str());
+  if ((ticket.sinks & activity_sink) != 0) ticket.trace = running_logs::push(name);
+  return ticket;
+}
+
+void pop(const Ticket& ticket) noexcept {
+  if (ticket.trace != 0) running_logs::pop(ticket.trace);
+  if ((ticket.sinks & roctx_sink) != 0) roctx::library().pop();
+  if ((ticket.sinks & nvtx_sink) != 0) nvtx::pop();
+  try {
+    if (ticket.pop_callback != nullptr) ticket.pop_callback();
+  } catch (...) {
+    // Regions close in destructors, where an exception would end the program.
+  }
+}
+
+void mark(std::string_view name) {
+  const std::uint8_t listening = current_sinks();
+  const Terminated text(name);
+  if ((listening & nvtx_sink) != 0) nvtx::mark(text.c_str());
+  if ((listening & roctx_sink) != 0) roctx::library().mark(text.c_str());
+  if ((listening & activity_sink) != 0) running_logs::mark(name);
+}
+
+}  // namespace detail::markers
+
+bool detail::nvtx_has_started() noexcept { return nvtx::has_started(); }
+
+void detail::withhold_regions_from_nvtx() noexcept {
+  markers::withheld_from_nvtx = true;
+  markers::set_sink(markers::nvtx_sink, false);
+}
+
+void set_push_region_callback(void (*callback)(const char*)) noexcept {
+  detail::markers::push_callback = callback;
+  detail::markers::set_sink(detail::markers::push_callback_sink, callback != nullptr);
+}
+
+void set_pop_region_callback(void (*callback)()) noexcept {
+  detail::markers::pop_callback = callback;
+  detail::markers::set_sink(detail::markers::pop_callback_sink, callback != nullptr);
+}
+
+}  // namespace laptime

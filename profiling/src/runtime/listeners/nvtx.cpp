@@ -1,0 +1,91 @@
+#include "runtime/listeners/nvtx.hpp"
+
+#if LAPTIME_HAS_NVTX
+
+#include <nvtx3/nvToolsExt.h>
+
+#include <deque>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+namespace laptime::detail::nvtx {
+namespace {
+
+/// Null without a listener.
+nvtxDomainHandle_t domain() {
+  static nvtxDomainHandle_t handle = nvtxDomainCreateA("laptime");
+  return handle;
+}
+
+/// A registered string lives as long as the domain, so only so many are made.
+class RegisteredStrings {
+ public:
+  nvtxStringHandle_t find_or_add(const char* name) {
+    const std::lock_guard lock(mutex_);
+    const auto known = handles_.find(name);
+    if (known != handles_.end()) return known->second;
+    if (handles_.size() >= most) return nullptr;
+    return handles_[names_.emplace_back(name)] = nvtxDomainRegisterStringA(domain(), name);
+  }
+
+ private:
+  static constexpr std::size_t most = 4096;
+  std::mutex mutex_;
+  std::deque<std::string> names_;
+  std::unordered_map<std::string_view, nvtxStringHandle_t> handles_;
+};
+
+nvtxEventAttributes_t attributes_for(const char* name) {
+  // Never destroyed: static objects may open regions after main.
+  static auto* const strings = new RegisteredStrings;
+  nvtxEventAttributes_t attributes{};
+  attributes.version = NVTX_VERSION;
+  attributes.size = NVTX_EVENT_ATTRIB_STRUCT_SIZE;
+  if (nvtxStringHandle_t registered = strings->find_or_add(name)) {
+    attributes.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
+    attributes.message.registered = registered;
+  } else {
+    attributes.messageType = NVTX_MESSAGE_TYPE_ASCII;
+    attributes.message.ascii = name;
+  }
+  return attributes;
+}
+
+}  // namespace
+
+// NVTX has no call for this: any call would be the one that starts it.
+bool has_started() noexcept {
+  return NVTX_VERSIONED_IDENTIFIER(nvtxGlobals).initState != NVTX_INIT_STATE_FRESH;
+}
+
+bool has_listener() { return domain() != nullptr; }
+
+void push(const char* name) {
+  const nvtxEventAttributes_t attributes = attributes_for(name);
+  nvtxDomainRangePushEx(domain(), &attributes);
+}
+
+void pop() noexcept { nvtxDomainRangePop(domain()); }
+
+void mark(const char* name) {
+  const nvtxEventAttributes_t attributes = attributes_for(name);
+  nvtxDomainMarkEx(domain(), &attributes);
+}
+
+}  // namespace laptime::detail::nvtx
+
+#else
+
+namespace laptime::detail::nvtx {
+
+bool has_started() noexcept { return false; }
+bool has_listener() { return false; }
+void push(const char* /*name*/) {}
+void pop() noexcept {}
+void mark(const char* /*name*/) {}
+
+}  // namespace laptime::detail::nvtx
+
+#endif

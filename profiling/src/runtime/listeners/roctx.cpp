@@ -1,0 +1,41 @@
+#include "runtime/listeners/roctx.hpp"
+
+#include <initializer_list>
+
+#include "runtime/listeners/symbols.hpp"
+
+namespace laptime::detail::roctx {
+namespace {
+
+Library bind(void* handle) noexcept {
+  Library found;
+  find_symbol(handle, "roctxRangePushA", found.push);
+  find_symbol(handle, "roctxRangePop", found.pop);
+  find_symbol(handle, "roctxMarkA", found.mark);
+  find_symbol(handle, "roctxProfilerPause", found.pause);
+  find_symbol(handle, "roctxProfilerResume", found.resume);
+  return found;
+}
+
+Library look_for_library() noexcept {
+  // rocprofv3 preloads its own library, which a handle of ours would bypass.
+  const Library global = bind(RTLD_DEFAULT);
+  if (global.has_ranges()) return global;
+  for (const char* name :
+       {"librocprofiler-sdk-roctx.so.1", "librocprofiler-sdk-roctx.so.0", "libroctx64.so.4"}) {
+    if (void* handle = dlopen(name, RTLD_LAZY | RTLD_LOCAL)) {
+      const Library found = bind(handle);
+      if (found.has_ranges()) return found;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+const Library& library() noexcept {
+  static const Library found = look_for_library();
+  return found;
+}
+
+}  // namespace laptime::detail::roctx

@@ -1,0 +1,89 @@
+#include "runtime/listeners/running_logs.hpp"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <laptime/profiling/options.hpp>
+
+#include "runtime/listeners/markers.hpp"
+
+namespace laptime::detail {
+namespace running_logs {
+namespace {
+
+struct Registry {
+  std::mutex mutex;
+  std::vector<ActivityLog*> logs;
+  std::uint32_t last_key = 0;
+};
+
+Registry& registry() {
+  static auto* const instance = new Registry;  // Static objects may open regions after main.
+  return *instance;
+}
+
+/// Calls `deliver` with each log, and a record that starts now on that log's clock.
+template <class Deliver>
+void for_each_log(ActivityKind kind, std::string_view name, Deliver deliver) noexcept {
+  thread_local const auto thread = static_cast<std::uint32_t>(syscall(SYS_gettid));
+  for (ActivityLog* log : registry().logs) {
+    try {
+      ActivityRecord record;
+      record.kind = kind;
+      record.name = name.substr(0, limits::name_bytes);
+      record.thread = thread;
+      record.start_ns = record.end_ns = log->now();
+      deliver(*log, std::move(record));
+    } catch (const std::bad_alloc&) {
+      log->count_dropped(1);
+    }
+  }
+}
+
+}  // namespace
+
+void add(ActivityLog& log) {
+  // Otherwise the first region would look for them inside the trace.
+  markers::look_for_listeners();
+  const std::lock_guard lock(registry().mutex);
+  registry().logs.push_back(&log);
+  markers::set_sink(markers::activity_sink, true);
+}
+
+void remove(ActivityLog& log) noexcept {
+  const std::lock_guard lock(registry().mutex);
+  std::vector<ActivityLog*>& logs = registry().logs;
+  logs.erase(std::remove(logs.begin(), logs.end(), &log), logs.end());
+  markers::set_sink(markers::activity_sink, !logs.empty());
+}
+
+std::uint32_t push(std::string_view name) noexcept {
+  const std::lock_guard lock(registry().mutex);
+  std::uint32_t& key = registry().last_key;
+  if (++key == 0) ++key;
+  bool is_kept = false;
+  for_each_log(ActivityKind::range, name, [&](ActivityLog& log, ActivityRecord range) {
+    is_kept |= log.open_range(key, std::move(range));
+  });
+  return is_kept ? key : 0;
+}
+
+void pop(std::uint32_t key) noexcept {
+  const std::lock_guard lock(registry().mutex);
+  for (ActivityLog* log : registry().logs) log->close_range(key, log->now());
+}
+
+void mark(std::string_view name) noexcept {
+  const std::lock_guard lock(registry().mutex);
+  for_each_log(ActivityKind::mark, name,
+               [](ActivityLog& log, ActivityRecord record) { log.add(std::move(record)); });
+}
+
+}  // namespace running_logs
+
+TraceOnlyRange::TraceOnlyRange(std::string_view name) noexcept : key_(running_logs::push(name)) {}
+
+TraceOnlyRange::~TraceOnlyRange() { running_logs::pop(key_); }
+
+}  // namespace laptime::detail

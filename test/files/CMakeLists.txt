@@ -1,0 +1,1 @@
+target_sources(laptime_tests PRIVATE file_test.cpp)

@@ -1,0 +1,1 @@
+target_sources(laptime_tests PRIVATE diff_test.cpp table_test.cpp)

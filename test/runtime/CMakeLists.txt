@@ -1,0 +1,5 @@
+target_sources(laptime_tests PRIVATE environment_test.cpp)
+
+add_executable(unaware_program unaware_program.cpp)
+laptime_compile_options(unaware_program)
+target_link_libraries(unaware_program PRIVATE laptime::executors)
