@@ -6,8 +6,8 @@
 #include <laptime/profiling/diff.hpp>
 
 #include "commands.hpp"
+#include "formats/formats.hpp"
 #include "output.hpp"
-#include "runtime/file_names.hpp"
 
 namespace laptime::cli {
 namespace {
@@ -18,7 +18,8 @@ std::vector<fs::path> profiles_in(const fs::path& folder) {
   std::vector<fs::path> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const bool is_hidden = entry.path().filename().native().front() == '.';
-    if (!is_hidden && detail::format_named_by(entry.path()) == detail::FileFormat::json) {
+    const detail::Format* format = detail::format_named_by(entry.path());
+    if (!is_hidden && format != nullptr && format->is_profile()) {
       files.push_back(entry.path());
     }
   }

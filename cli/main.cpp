@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "commands.hpp"
+#include "formats/formats.hpp"
 #include "output.hpp"
 #include "runtime/file_names.hpp"
 
@@ -29,8 +30,8 @@ void add_choice(CLI::App& command, const char* flag, Value& value, std::vector<s
 void add_outputs(CLI::App& command, std::vector<std::string>& outputs) {
   command
       .add_option("-o,--output", outputs,
-                  "Save the profile as .json, .trace.json, .html, .csv or .txt; repeatable. %r is "
-                  "the rank and %p the process id")
+                  "Save the profile as one of " + detail::format_endings() +
+                      "; repeatable. %r is the rank and %p the process id")
       ->transform(detail::expand_file_name)
       ->allow_extra_args(false)
       ->type_name("FILE");

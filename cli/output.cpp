@@ -7,14 +7,14 @@
 #include <laptime/profiling/error.hpp>
 #include <set>
 
+#include "formats/formats.hpp"
 #include "model/text.hpp"
-#include "runtime/file_names.hpp"
 
 namespace laptime::cli {
 namespace {
 
 bool is_empty_trace(const Profile& profile, const std::string& file) {
-  return detail::format_named_by(file) == detail::FileFormat::trace &&
+  return detail::output_format(file).is_trace() &&
          std::all_of(profile.executors.begin(), profile.executors.end(),
                      [](const ExecutorProfile& executor) { return executor.timeline.empty(); });
 }
@@ -50,8 +50,7 @@ void refuse_overwriting(const std::vector<std::string>& inputs,
 
 bool keeps_timeline(const std::vector<std::string>& files) {
   return std::any_of(files.begin(), files.end(), [](const std::string& file) {
-    const detail::FileFormat format = detail::output_format(file);
-    return format == detail::FileFormat::trace || format == detail::FileFormat::json;
+    return detail::output_format(file).timeline != detail::Format::Timeline::ignored;
   });
 }
 

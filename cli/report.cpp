@@ -5,9 +5,9 @@
 #include <set>
 
 #include "commands.hpp"
+#include "formats/formats.hpp"
 #include "output.hpp"
 #include "read_ahead.hpp"
-#include "runtime/file_names.hpp"
 
 namespace laptime::cli {
 namespace {
@@ -16,7 +16,8 @@ namespace {
 std::vector<std::string> without_traces(const std::vector<std::string>& files) {
   std::vector<std::string> rest;
   std::copy_if(files.begin(), files.end(), std::back_inserter(rest), [](const std::string& file) {
-    return detail::format_named_by(file) != detail::FileFormat::trace;
+    const detail::Format* format = detail::format_named_by(file);
+    return format == nullptr || !format->is_trace();
   });
   if (rest.empty()) return files;  // Loading one says what is wrong with it.
   if (rest.size() < files.size()) {

@@ -1,4 +1,5 @@
 target_sources(laptime_profiling PRIVATE
+  formats.cpp
   json_reader.cpp
   json_writer.cpp
   replace_file.cpp

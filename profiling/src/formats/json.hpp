@@ -8,6 +8,4 @@ namespace laptime::detail {
 inline constexpr const char* format_name = "laptime-profile";
 inline constexpr int format_version = 1;
 
-void write_json(std::ostream& out, const Profile& profile);
-
 }  // namespace laptime::detail

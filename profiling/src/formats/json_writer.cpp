@@ -3,6 +3,7 @@
 #include <cmath>
 #include <ostream>
 
+#include "formats/formats.hpp"
 #include "formats/json.hpp"
 #include "model/text.hpp"
 

@@ -83,6 +83,11 @@ void write_to(const fs::path& path, const fs::path& shown,
 
 }  // namespace
 
+bool is_stream(const fs::path& path) {
+  std::error_code missing;
+  return fs::is_other(path, missing);
+}
+
 void check_writable(const fs::path& path) {
   if (!check_existing(path)) const Draft trial(path);
 }

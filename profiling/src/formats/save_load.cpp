@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <array>
 #include <cerrno>
 #include <fstream>
 #include <laptime/profiling/error.hpp>
@@ -9,16 +8,11 @@
 #include "formats/formats.hpp"
 #include "formats/json.hpp"
 #include "formats/replace_file.hpp"
-#include "runtime/file_names.hpp"
 
 namespace laptime {
 namespace {
 
 constexpr std::uintmax_t largest_file = std::uintmax_t{2} << 30;
-
-// In the order of FileFormat.
-constexpr std::array writers{detail::write_trace, detail::write_json, detail::write_html,
-                             detail::write_csv, detail::write_table};
 
 std::string read_file(const std::filesystem::path& path) {
   const auto fail = [&](const std::string& cause) {
@@ -42,7 +36,7 @@ std::string read_file(const std::filesystem::path& path) {
 }  // namespace
 
 void Profile::save(const std::filesystem::path& path) const {
-  const auto write = writers[static_cast<std::size_t>(detail::output_format(path))];
+  const auto write = detail::output_format(path).write;
   detail::replace_file(path, [&](std::ostream& out) { write(out, *this); });
 }
 

@@ -7,6 +7,7 @@ target_sources(laptime_profiling PRIVATE
   diff/noise.cpp
   findings.cpp
   histogram.cpp
+  history.cpp
   legend.cpp
   merge.cpp
   profile.cpp

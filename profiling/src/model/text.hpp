@@ -1,29 +1,30 @@
 #pragma once
 
+#include <laptime/profiling/export.hpp>
 #include <string>
 #include <string_view>
 
 namespace laptime::detail {
 
 /// `text` with invalid UTF-8 replaced by U+FFFD.
-std::string valid_utf8(std::string_view text);
+LAPTIME_EXPORT std::string valid_utf8(std::string_view text);
 
 /// `text` as a JSON string, quotes included.
-std::string json_string(std::string_view text);
+LAPTIME_EXPORT std::string json_string(std::string_view text);
 
 /// `text` as valid UTF-8 with its control characters spelled out, so a terminal obeys none.
-std::string printable(std::string_view text);
+LAPTIME_EXPORT std::string printable(std::string_view text);
 
 /// ASCII letters only, whatever the locale.
-std::string lower_case(std::string_view text);
+LAPTIME_EXPORT std::string lower_case(std::string_view text);
 
 /// Three digits and a unit from ns to h, such as "12.3 ms".
-std::string format_duration(double ms);
+LAPTIME_EXPORT std::string format_duration(double ms);
 
 /// Three digits and a unit from B to PB.
-std::string format_bytes(double bytes);
+LAPTIME_EXPORT std::string format_bytes(double bytes);
 
 /// At least three digits, without an exponent where it can be helped.
-std::string format_number(double value);
+LAPTIME_EXPORT std::string format_number(double value);
 
 }  // namespace laptime::detail

@@ -12,7 +12,7 @@ class Profiler;
 namespace laptime::detail {
 
 /// Collects one trace within its memory limit. Records may come from any thread, in any order.
-class ActivityLog {
+class LAPTIME_EXPORT ActivityLog {
  public:
   /// Nanoseconds on the clock of the records; 0 if it cannot be read.
   using Clock = std::int64_t (*)() noexcept;
@@ -77,7 +77,7 @@ class ActivityLog {
 };
 
 /// A range that activity traces see, and no profile or other listener.
-class TraceOnlyRange {
+class LAPTIME_EXPORT TraceOnlyRange {
  public:
   explicit TraceOnlyRange(std::string_view name) noexcept;
   TraceOnlyRange(const TraceOnlyRange&) = delete;
@@ -89,9 +89,9 @@ class TraceOnlyRange {
 };
 
 /// Whether NVTX has already looked for its listener, in the binary that holds this library.
-bool nvtx_has_started() noexcept;
+LAPTIME_EXPORT bool nvtx_has_started() noexcept;
 
 /// Keeps laptime's regions out of NVTX, for when its listener is the tracer, which has them anyway.
-void withhold_regions_from_nvtx() noexcept;
+LAPTIME_EXPORT void withhold_regions_from_nvtx() noexcept;
 
 }  // namespace laptime::detail

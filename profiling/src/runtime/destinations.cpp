@@ -4,6 +4,7 @@
 #include <laptime/profiling/profile.hpp>
 #include <sstream>
 
+#include "formats/formats.hpp"
 #include "runtime/file_names.hpp"
 
 namespace laptime::detail {
@@ -22,7 +23,7 @@ Destinations parse_destinations(const std::string& setting) {
       const std::filesystem::path file = expand_file_name_for_rank(entry);
       Profile::check_destination(file);
       destinations.files.push_back(std::filesystem::absolute(file));
-      destinations.needs_timeline |= output_format(file) == FileFormat::trace;
+      destinations.needs_timeline |= output_format(file).is_trace();
     } catch (const std::runtime_error& error) {
       destinations.problems.append(destinations.problems.empty() ? "" : "; ").append(error.what());
     }

@@ -4,15 +4,14 @@
 #include <array>
 #include <laptime/profiling/error.hpp>
 
-#include "model/text.hpp"
+#include "formats/formats.hpp"
 #include "runtime/file_names.hpp"
 #include "runtime/process.hpp"
 
 namespace laptime::detail {
 namespace {
 
-// In the order of FileFormat. An ending comes before any shorter one that it contains.
-constexpr std::array<std::string_view, 5> endings{".trace.json", ".json", ".html", ".csv", ".txt"};
+constexpr std::string_view part_mark = ".part-";
 
 struct ExpandedName {
   std::string text;
@@ -38,26 +37,6 @@ ExpandedName expand(const std::string& pattern) {
 
 }  // namespace
 
-std::optional<FileFormat> format_named_by(const std::filesystem::path& path) {
-  const std::string name = lower_case(path.filename().string());
-  for (std::size_t index = 0; index < endings.size(); ++index) {
-    const std::size_t size = endings[index].size();
-    if (name.size() >= size && name.compare(name.size() - size, size, endings[index]) == 0) {
-      return static_cast<FileFormat>(index);
-    }
-  }
-  return std::nullopt;
-}
-
-FileFormat output_format(const std::filesystem::path& path) {
-  if (const std::optional<FileFormat> format = format_named_by(path)) return *format;
-  std::string known;
-  for (const std::string_view ending : endings)
-    known.append(known.empty() ? "" : ", ").append(ending);
-  throw InputError(
-      fmt::format("cannot write {}: the name must end in one of {}", path.string(), known));
-}
-
 std::string expand_file_name(const std::string& pattern) { return expand(pattern).text; }
 
 std::string expand_file_name_for_rank(const std::string& pattern) {
@@ -65,10 +44,28 @@ std::string expand_file_name_for_rank(const std::string& pattern) {
   const std::optional<int> rank = launcher_rank();
   // Even with %p: processes on two hosts can have one id.
   if (rank && !name.has_rank) {
-    const std::string_view ending = endings[static_cast<std::size_t>(output_format(name.text))];
+    const std::string_view ending = output_format(name.text).ending;
     name.text.insert(name.text.size() - ending.size(), ".rank" + std::to_string(*rank));
   }
   return name.text;
+}
+
+std::filesystem::path part_of(const std::filesystem::path& file, int copy) {
+  std::string name = file.string();
+  return name.insert(
+      name.size() - output_format(file).ending.size(),
+      fmt::format("{}{}{}", part_mark, getpid(), copy > 1 ? '-' + std::to_string(copy) : ""));
+}
+
+std::filesystem::path without_part(const std::filesystem::path& file) {
+  const Format* format = format_named_by(file);
+  std::string name = file.string();
+  const std::size_t mark = name.rfind(part_mark);
+  if (format == nullptr || mark == std::string::npos) return file;
+  const std::size_t number = mark + part_mark.size();
+  const std::size_t ending = name.size() - format->ending.size();
+  if (number == ending || name.find_first_not_of("0123456789-", number) != ending) return file;
+  return name.erase(mark, ending - mark);
 }
 
 }  // namespace laptime::detail

@@ -1,23 +1,23 @@
 #pragma once
 
 #include <filesystem>
+#include <laptime/profiling/export.hpp>
 #include <optional>
 #include <string>
 
 namespace laptime::detail {
 
-enum class FileFormat { trace, json, html, csv, table };
-
-/// The format that the ending of `path` names, if any.
-std::optional<FileFormat> format_named_by(const std::filesystem::path& path);
-
-/// The same for a file to be written. Throws InputError if it names none.
-FileFormat output_format(const std::filesystem::path& path);
-
 /// `pattern` with %p as the process id, %r as the launcher's rank and %% as a percent sign.
-std::string expand_file_name(const std::string& pattern);
+LAPTIME_EXPORT std::string expand_file_name(const std::string& pattern);
 
 /// The same, but under a launcher a name without %r gets the rank before its ending.
-std::string expand_file_name_for_rank(const std::string& pattern);
+LAPTIME_EXPORT std::string expand_file_name_for_rank(const std::string& pattern);
+
+/// Where a further process or library copy saves when its run has already taken `file`:
+/// run.part-1234.json for run.json, and run.part-1234-2.json if `copy` is 2.
+std::filesystem::path part_of(const std::filesystem::path& file, int copy);
+
+/// run.json for the name of one of its parts. Any other name comes back as it is.
+LAPTIME_EXPORT std::filesystem::path without_part(const std::filesystem::path& file);
 
 }  // namespace laptime::detail

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iosfwd>
+#include <laptime/profiling/export.hpp>
 #include <map>
 #include <optional>
 #include <string>
@@ -39,7 +40,7 @@ enum class ActivityKind : std::uint8_t {
 enum class ActivitySection { host, device, ranges, marks };
 
 /// The part of the report that lists records of `kind`.
-ActivitySection section_of(ActivityKind kind) noexcept;
+LAPTIME_EXPORT ActivitySection section_of(ActivityKind kind) noexcept;
 
 /// How a kernel was launched.
 struct LaunchShape {
@@ -95,7 +96,7 @@ struct ActivitySummary {
 };
 
 /// What one trace saw. Plain data; nothing here throws but for lack of memory.
-struct Activity {
+struct LAPTIME_EXPORT Activity {
   ActivityOptions options;
   std::vector<ActivityRecord> records;  ///< In order of their start.
   std::int64_t duration_ns = 0;         ///< Includes the wait for the device at the end.
@@ -128,6 +129,6 @@ struct Activity {
 };
 
 /// Prints the report, at most 100 columns wide.
-std::ostream& operator<<(std::ostream& out, const Activity& activity);
+LAPTIME_EXPORT std::ostream& operator<<(std::ostream& out, const Activity& activity);
 
 }  // namespace laptime

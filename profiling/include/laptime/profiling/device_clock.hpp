@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <laptime/profiling/export.hpp>
 
 namespace laptime {
 
@@ -25,7 +26,7 @@ struct ClockStatus {
 
 /// All that the profiler knows of a device: timestamps ("events") placed in one in-order stream.
 /// Implement it to embed a Profiler in another runtime. Calls come from any thread, also at once.
-class DeviceClock {
+class LAPTIME_EXPORT DeviceClock {
  public:
   using Event = void*;
 

@@ -26,7 +26,7 @@ struct RegionChange {
 };
 
 /// What compare() finds.
-struct Diff {
+struct LAPTIME_EXPORT Diff {
   std::size_t runs_before = 0;
   std::size_t runs_after = 0;
   std::vector<RegionChange> regions;  ///< Largest effect first.
@@ -38,9 +38,9 @@ struct Diff {
 
 /// Compares runs of a program, matching regions by executor label and path.
 /// Throws InputError if either side has no run or no region.
-Diff compare(const std::vector<Profile>& before, const std::vector<Profile>& after);
+LAPTIME_EXPORT Diff compare(const std::vector<Profile>& before, const std::vector<Profile>& after);
 
 /// Writes the changes as a table, at most 100 columns wide.
-std::ostream& operator<<(std::ostream& out, const Diff& diff);
+LAPTIME_EXPORT std::ostream& operator<<(std::ostream& out, const Diff& diff);
 
 }  // namespace laptime

@@ -1,35 +1,36 @@
 #pragma once
 
+#include <laptime/profiling/export.hpp>
 #include <stdexcept>
 
 namespace laptime {
 
 /// The base of everything laptime throws.
-class Error : public std::runtime_error {
+class LAPTIME_EXPORT Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 /// A vendor call failed, or a backend is not built or has no device.
-class DeviceError : public Error {
+class LAPTIME_EXPORT DeviceError : public Error {
  public:
   using Error::Error;
 };
 
 /// The timer was read while profiling is off.
-class ProfilingDisabled : public Error {
+class LAPTIME_EXPORT ProfilingDisabled : public Error {
  public:
   using Error::Error;
 };
 
 /// The timer has no span to report; the message says why.
-class TimerNotReady : public Error {
+class LAPTIME_EXPORT TimerNotReady : public Error {
  public:
   using Error::Error;
 };
 
 /// An argument or a file cannot be used; the message names the cause.
-class InputError : public Error {
+class LAPTIME_EXPORT InputError : public Error {
  public:
   using Error::Error;
 };

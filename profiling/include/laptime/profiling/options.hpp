@@ -16,6 +16,8 @@ struct ProfilingOptions {
   bool device_time = true;
   /// The share of the run (0.01 is 1%) that timing may cost. 0 times every call.
   double overhead_budget = 0;
+  /// A full timeline drops its oldest entries instead of the later ones.
+  bool timeline_keeps_newest = false;
 };
 
 /// Passing one of these loses detail and puts a warning in the profile; nothing fails.

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <initializer_list>
 #include <iosfwd>
+#include <laptime/profiling/export.hpp>
 #include <laptime/profiling/region.hpp>
 #include <laptime/profiling/timeline.hpp>
 #include <map>
@@ -36,6 +37,23 @@ struct Times {
   std::vector<HistogramBin> histogram;  ///< In rising order of time.
 };
 
+/// A region's calls and time over the course of the run, in at most `most_intervals` intervals of
+/// equal length. A call counts in the interval in which it ended on the host.
+struct History {
+  static constexpr std::size_t most_intervals = 64;
+
+  /// The times are estimates if the region's total on that clock is one.
+  struct Interval {
+    std::uint64_t calls = 0;
+    double host_ms = 0;
+    std::optional<double> device_ms;  ///< Empty if none of the calls was timed on the device.
+  };
+
+  double begin_ms = 0;     ///< Since Run::started; a multiple of `interval_ms`.
+  double interval_ms = 0;  ///< A power of two, at least 1. It doubles as the run grows.
+  std::vector<Interval> intervals;
+};
+
 /// All calls of one name under one parent.
 struct Region {
   std::string name;
@@ -50,6 +68,31 @@ struct Region {
   Times host;                   ///< The calling thread's time.
   std::optional<Times> device;  ///< The span on the stream; empty where no call was timed there.
   std::vector<Region> children;
+  History history{};
+  double open_ms = 0;  ///< How long the oldest of the open calls has been running.
+  /// Of an outermost region: the part of `host.total_ms` spent on threads other than the main one.
+  double worker_ms = 0;
+};
+
+/// The spans of the timer that the program read, on the clock that the timer uses.
+struct TimerSpans : Times {
+  std::uint64_t calls = 0;
+};
+
+/// The process that recorded a profile, at the moment when the profile was taken.
+struct Run {
+  std::string started;  ///< In ISO 8601 and UTC, such as "2026-03-01T12:30:00.250Z".
+  double wall_ms = 0;   ///< Since then.
+  std::string program;  ///< Its name, without folder or arguments.
+  std::int64_t pid = 0;
+  std::uint64_t threads = 0;  ///< The most that were seen at once.
+  int ranks = 0;              ///< The size of the job; 1 without a launcher, 0 if not known.
+  std::string job;            ///< The scheduler's id for the job, if there is one.
+  std::uint64_t peak_rss_bytes = 0;
+  std::string ended;  ///< "exit", "running", or the name of a signal, such as "SIGTERM".
+  /// The wall time in which the main thread had no region open, on any profiler.
+  std::optional<double> outside_ms;
+  bool outside_estimated = false;  ///< An overhead budget left outermost calls untimed.
 };
 
 /// What the hardware can do. 0 stands for unknown.
@@ -60,7 +103,7 @@ struct HardwareLimits {
 };
 
 /// The regions of one executor on one rank.
-struct ExecutorProfile {
+struct LAPTIME_EXPORT ExecutorProfile {
   std::string label;
   std::string kind;
   std::string device;
@@ -72,6 +115,11 @@ struct ExecutorProfile {
   bool shared_stream = false;  ///< Threads' device spans overlap, so they give no rates.
   HardwareLimits hardware;
   Timeline timeline;
+  std::optional<Run> run{};
+  std::optional<TimerSpans> timer{};
+  /// Whether calls only queue their work, so that host times say nothing of rates. If it is empty,
+  /// that is assumed of the kinds "cuda" and "hip".
+  std::optional<bool> asynchronous{};
 
   /// The region at `path`, or null.
   const Region* find(const std::vector<std::string>& path) const;
@@ -79,7 +127,7 @@ struct ExecutorProfile {
 };
 
 /// A metadata entry: a flag, a number or a text.
-class MetadataValue {
+class LAPTIME_EXPORT MetadataValue {
  public:
   /// An array or object that another program put in the file, kept as JSON text.
   struct Json {
@@ -121,7 +169,7 @@ struct ResidualSample {
 };
 
 /// A snapshot of any number of executors. It is plain data and outlives them.
-struct Profile {
+struct LAPTIME_EXPORT Profile {
   std::map<std::string, MetadataValue> metadata;
   std::vector<ExecutorProfile> executors;
   std::vector<ResidualSample> residuals;  ///< Optional; the HTML report plots them.
@@ -151,6 +199,6 @@ struct Profile {
 };
 
 /// Writes the table, at most 100 columns wide.
-std::ostream& operator<<(std::ostream& out, const Profile& profile);
+LAPTIME_EXPORT std::ostream& operator<<(std::ostream& out, const Profile& profile);
 
 }  // namespace laptime

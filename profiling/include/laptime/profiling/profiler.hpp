@@ -29,7 +29,7 @@ struct Identity {
 
 /// The timer and regions of one stream. Every executor owns one, and so can a class of your own.
 /// It starts switched off. Every call is safe from any thread.
-class Profiler {
+class LAPTIME_EXPORT Profiler {
  public:
   /// Whether LAPTIME_PROFILE switches a profiler on and reports it at exit.
   enum class Environment { obeyed, ignored };

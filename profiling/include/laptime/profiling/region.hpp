@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <laptime/profiling/detail/thread_state.hpp>
+#include <laptime/profiling/export.hpp>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -44,8 +45,8 @@ struct OpenRegion {
   std::uint64_t token = 0;
 };
 
-OpenRegion open_unowned_region(std::string_view name);
-void close_region(OpenRegion region, const ThreadState& thread) noexcept;
+LAPTIME_EXPORT OpenRegion open_unowned_region(std::string_view name);
+LAPTIME_EXPORT void close_region(OpenRegion region, const ThreadState& thread) noexcept;
 
 }  // namespace detail
 
@@ -74,18 +75,18 @@ class [[nodiscard]] ScopedRegion {
 
 /// Notes an instant for NVTX, ROCTX, an activity trace and the timeline.
 /// Throws only std::bad_alloc.
-void mark(RegionName name);
+LAPTIME_EXPORT void mark(RegionName name);
 
 /// Calls `callback` with the name of each region as it opens; nullptr unsets it.
-void set_push_region_callback(void (*callback)(const char*)) noexcept;
+LAPTIME_EXPORT void set_push_region_callback(void (*callback)(const char*)) noexcept;
 
 /// Calls `callback` at the end of each region that opens from now on; nullptr unsets it.
-void set_pop_region_callback(void (*callback)()) noexcept;
+LAPTIME_EXPORT void set_pop_region_callback(void (*callback)()) noexcept;
 
 /// Asks Nsight Systems or rocprofv3 to start capturing. Does nothing without one; does not nest.
-void start_external_profiler() noexcept;
+LAPTIME_EXPORT void start_external_profiler() noexcept;
 
 /// Ends the capture that start_external_profiler() began.
-void stop_external_profiler() noexcept;
+LAPTIME_EXPORT void stop_external_profiler() noexcept;
 
 }  // namespace laptime
