@@ -1,5 +1,6 @@
-# Two programs: laptime_tests on the real backends, and laptime_simulated_tests, in which the very
-# same library objects meet a simulated runtime. The suites in `every_backend` are in both.
+# Three programs: laptime_tests on the real backends; laptime_simulated_tests, in which the very
+# same library objects meet a simulated runtime; and laptime_virtual_tests, in virtual/. The suites
+# in `every_backend` are in the first two, and the region suite is in all three.
 
 include(GoogleTest)
 
@@ -7,7 +8,9 @@ set(every_backend
   core/solver_test.cpp
   executors/timer_stream_test.cpp
   executors/timer_test.cpp
-  profiling/region_stream_test.cpp
+  profiling/region_stream_test.cpp)
+
+set(region_suite
   profiling/region_test.cpp
   support/allocations.cpp
   support/checks.cpp
@@ -24,7 +27,6 @@ set(simulated_only
   executors/environment_simulated_test.cpp
   executors/timer_simulated_test.cpp
   profiling/budget_simulated_test.cpp
-  profiling/property_simulated_test.cpp
   profiling/region_simulated_test.cpp
   reports/findings_simulated_test.cpp
   simulated/backends.cpp)
@@ -48,19 +50,25 @@ function(laptime_suite_options target)
   target_link_libraries(${target} PRIVATE GTest::gtest nlohmann_json::nlohmann_json ZLIB::ZLIB)
 endfunction()
 
-function(laptime_add_test_program target)
-  add_executable(${target} ${ARGN})
-  laptime_suite_options(${target})
-  target_link_libraries(${target} PRIVATE laptime_suites GTest::gtest_main)
-  foreach(vendor IN LISTS LAPTIME_GPU_VENDORS)
-    target_sources(${target} PRIVATE $<TARGET_OBJECTS:laptime_test_${vendor}>)
-  endforeach()
+function(laptime_discover_tests target)
   gtest_discover_tests(${target} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES TIMEOUT 300)
 endfunction()
 
+function(laptime_add_test_program target)
+  add_executable(${target} ${ARGN})
+  laptime_suite_options(${target})
+  target_link_libraries(${target} PRIVATE laptime_suites laptime_region_suite GTest::gtest_main)
+  foreach(vendor IN LISTS LAPTIME_GPU_VENDORS)
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:laptime_test_${vendor}>)
+  endforeach()
+  laptime_discover_tests(${target})
+endfunction()
+
 add_library(laptime_suites OBJECT ${every_backend})
 laptime_suite_options(laptime_suites)
+add_library(laptime_region_suite OBJECT ${region_suite})
+laptime_suite_options(laptime_region_suite)
 
 foreach(vendor IN LISTS LAPTIME_GPU_VENDORS)
   add_library(laptime_test_${vendor} OBJECT support/gpu.cpp)
@@ -111,3 +119,4 @@ add_subdirectory(markers)
 add_subdirectory(release)
 add_subdirectory(reports)
 add_subdirectory(runtime)
+add_subdirectory(virtual)

@@ -35,6 +35,7 @@ TEST_P(ProfilingTests, ManyCyclesEachReadTheirOwnSpan) {
   const auto executor = create_profiled();
   for (int cycle = 0; cycle < 200; ++cycle) {
     const double ms = 0.05 * (1 + cycle % 5);
+    forget_delay();
     time_work(*executor, ms);
     ASSERT_TRUE(took(executor->get_time_ms(), ms)) << "cycle " << cycle;
   }
@@ -43,6 +44,7 @@ TEST_P(ProfilingTests, ManyCyclesEachReadTheirOwnSpan) {
 TEST_P(ProfilingTests, UnreadCyclesLeaveTheLastSpan) {
   const auto executor = create_profiled();
   for (int cycle = 0; cycle < 50; ++cycle) time_work(*executor, 0.5);
+  forget_delay();
   time_work(*executor, 3);
   EXPECT_TRUE(took(executor->get_time_ms(), 3));
 }
@@ -50,6 +52,7 @@ TEST_P(ProfilingTests, UnreadCyclesLeaveTheLastSpan) {
 TEST_P(ProfilingTests, ChainedOperationsAddUp) {
   const auto executor = create_profiled();
   busy(*executor, 30);
+  forget_delay();
   executor->start_timer();
   for (const double ms : {1.0, 2.0, 4.0}) busy(*executor, ms);
   executor->stop_timer();
@@ -96,12 +99,9 @@ TEST_P(ProfilingTests, TheLaterStartCounts) {
   const auto executor = create_profiled();
   executor->start_timer();
   busy(*executor, 40);
-  const auto before = std::chrono::steady_clock::now();
+  forget_delay();
   time_work(*executor, 2);
-  const std::chrono::duration<double, std::milli> outside =
-      std::chrono::steady_clock::now() - before;
   EXPECT_TRUE(took(executor->get_time_ms(), 2));
-  EXPECT_TRUE(is_gpu() || executor->get_time_ms() <= outside.count());
 }
 
 TEST_P(ProfilingTests, TheLaterStopCountsAsOftenAsAsked) {
@@ -156,6 +156,7 @@ TEST_P(ProfilingTests, ThreadsMayShareTheTimer) {
   }
   for (std::thread& thread : threads) thread.join();
   EXPECT_EQ(impossible, 0);
+  forget_delay();
   time_work(*executor, 1);
   EXPECT_TRUE(took(executor->get_time_ms(), 1));
 }

@@ -1,6 +1,7 @@
 #include <chrono>
 #include <laptime/executors.hpp>
 #include <thread>
+#include <utility>
 
 #include "support/checks.hpp"
 
@@ -98,19 +99,22 @@ TEST(LimitTests, TheHostClockAgreesWithSteadyClock) {
   const auto ms = [](Clock::duration span) {
     return std::chrono::duration<double, std::milli>(span).count();
   };
-  { const auto region = executor->region("first use"); }
-  executor->profile();
-  // The region's reading lies between these two, however the thread is interrupted.
-  const Clock::time_point outer_begin = Clock::now();
-  executor->push_region("sleep");
-  const Clock::time_point inner_begin = Clock::now();
-  std::this_thread::sleep_for(std::chrono::milliseconds(200));
-  const double inner_ms = ms(Clock::now() - inner_begin);
-  executor->pop_region();
-  const double outer_ms = ms(Clock::now() - outer_begin);
-  const double measured_ms = region_at(executor->profile(), {"sleep"}).host.total_ms;
-  EXPECT_GE(measured_ms, 0.999 * inner_ms);
-  EXPECT_LE(measured_ms, 1.001 * outer_ms);
+  // A call's length lies between the inner and the outer one, however the thread is interrupted.
+  // All calls but the first few take the engine's fast path.
+  double total_ms = 0;
+  for (int call = 0; call < 40; ++call) {
+    const Clock::time_point outer_begin = Clock::now();
+    executor->push_region("sleep");
+    const Clock::time_point inner_begin = Clock::now();
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    const double inner_ms = ms(Clock::now() - inner_begin);
+    executor->pop_region();
+    const double outer_ms = ms(Clock::now() - outer_begin);
+    const double earlier_ms =
+        std::exchange(total_ms, region_at(executor->profile(), {"sleep"}).host.total_ms);
+    ASSERT_GE(total_ms - earlier_ms, 0.999 * inner_ms) << "call " << call;
+    ASSERT_LE(total_ms - earlier_ms, 1.001 * outer_ms) << "call " << call;
+  }
 }
 
 }  // namespace

@@ -56,7 +56,8 @@ TEST_P(RegionTests, ASlowFirstCallStandsApart) {
   EXPECT_TRUE(took(times.min_ms, 1));
   EXPECT_GE(times.max_ms, times.first_ms);
   EXPECT_GE(times.median_ms, times.min_ms);
-  EXPECT_LT(times.median_ms, GetParam().is_simulated ? 1.03 : 100);
+  // To raise the median, a delay has to be spread over half the calls.
+  EXPECT_LT(times.median_ms, 1.03 * (1 + delay_ms() / 50));
 }
 
 TEST_P(RegionTests, NamesAreComparedByContent) {

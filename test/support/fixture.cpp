@@ -1,9 +1,22 @@
 #include "support/fixture.hpp"
 
-#include <cmath>
 #include <cstdlib>
 
 namespace laptime::test {
+namespace {
+
+testing::AssertionResult lies_between(double measured_ms, double least_ms, double most_ms) {
+  if (measured_ms >= least_ms && measured_ms <= most_ms) return testing::AssertionSuccess();
+  return testing::AssertionFailure()
+         << "measured " << measured_ms << " ms, not " << least_ms << " to " << most_ms;
+}
+
+}  // namespace
+
+testing::AssertionResult is_exactly(double measured_ms, double expected_ms) {
+  const double rounding_ms = 1e-6 * (1 + expected_ms);
+  return lies_between(measured_ms, expected_ms - rounding_ms, expected_ms + rounding_ms);
+}
 
 std::vector<Backend> gpu_backends() {
   std::vector<Backend> gpus;
@@ -44,13 +57,28 @@ void BackendTest::busy(Executor& executor, double ms) const {
   }
 }
 
+void BackendTest::sleep(double ms) const {
+  GetParam().sleep(ms);
+  // Other threads' sleeps may overlap, and so need not add to the test's length.
+  if (std::this_thread::get_id() == test_thread_) slept_ms_ += ms;
+}
+
+double BackendTest::delay_ms() const {
+  if (GetParam().is_simulated) return 0;
+  const std::chrono::duration<double, std::milli> run = std::chrono::steady_clock::now() - began_;
+  return run.count() - slept_ms_;
+}
+
+void BackendTest::forget_delay() {
+  began_ = std::chrono::steady_clock::now();
+  slept_ms_ = 0;
+}
+
 testing::AssertionResult BackendTest::took(double measured_ms, double expected_ms) const {
-  const bool is_right =
-      GetParam().is_simulated ? std::abs(measured_ms - expected_ms) <= 1e-6 * (1 + expected_ms)
-      : is_gpu() ? measured_ms >= 0.98 * expected_ms - 0.01 && measured_ms <= 1.2 * expected_ms + 10
-                 : measured_ms >= 0.99 * expected_ms && measured_ms <= expected_ms + 2000;
-  if (is_right) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "measured " << measured_ms << " ms for " << expected_ms;
+  if (GetParam().is_simulated) return is_exactly(measured_ms, expected_ms);
+  if (is_gpu()) return lies_between(measured_ms, 0.98 * expected_ms - 0.01, 1.2 * expected_ms + 10);
+  // The CPU's counter and steady_clock may differ a little in rate.
+  return lies_between(measured_ms, 0.99 * expected_ms, 1.01 * (expected_ms + delay_ms()));
 }
 
 }  // namespace laptime::test

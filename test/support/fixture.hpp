@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <chrono>
+#include <thread>
+
 #include "support/checks.hpp"
 #include "support/gpu.hpp"
 
@@ -24,6 +27,9 @@ inline std::ostream& operator<<(std::ostream& out, const Backend& backend) {
 std::vector<Backend> backends();
 std::vector<Backend> gpu_backends();
 
+/// Whether a time is right to the precision of the float in which a device reports it.
+testing::AssertionResult is_exactly(double measured_ms, double expected_ms);
+
 /// Skips, with the reason, where the backend has no device; fails instead if LAPTIME_REQUIRE_GPU=1.
 class BackendTest : public testing::TestWithParam<Backend> {
  protected:
@@ -37,7 +43,7 @@ class BackendTest : public testing::TestWithParam<Backend> {
 
   /// Keeps the executor's device busy; only on the host does the call itself take that long.
   void busy(Executor& executor, double ms) const;
-  void sleep(double ms) const { GetParam().sleep(ms); }
+  void sleep(double ms) const;
 
   /// `ms` of work inside a region.
   void busy_in(Executor& executor, RegionName name, double ms) const {
@@ -52,13 +58,25 @@ class BackendTest : public testing::TestWithParam<Backend> {
     executor.stop_timer();
   }
 
-  /// Exact when simulated. A real clock may not read less, but a busy machine can add a lot.
+  /// How much longer the test has run, by its own clock, than the sleeps that it asked for. No span
+  /// can be too long by more than this: little on a quiet machine, and enough on a busy one.
+  double delay_ms() const;
+
+  /// Starts delay_ms() anew, to tighten the bound on spans that begin from here on.
+  void forget_delay();
+
+  /// Exact when simulated. On the real host, at least `expected_ms` and at most delay_ms() more.
   testing::AssertionResult took(double measured_ms, double expected_ms) const;
 
   /// The region's times on the clock that sees the executor's work.
   const Times& work_times(const Region& region) const {
     return is_gpu() ? region.device.value() : region.host;
   }
+
+ private:
+  const std::thread::id test_thread_ = std::this_thread::get_id();
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  mutable double slept_ms_ = 0;
 };
 
 }  // namespace laptime::test
