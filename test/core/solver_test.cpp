@@ -212,6 +212,7 @@ TEST_P(SolverTests, ByDefaultOnlySetupAndSolveAreRegions) {
   Solver solver(Csr(executor, poisson2d(8)));
   const Vector b(executor, 64, 1.0);
   Vector x(executor, 64);
+  forget_delay();
   executor->start_timer();
   solver.solve(b, x);
   executor->stop_timer();
