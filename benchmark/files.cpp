@@ -164,11 +164,11 @@ void add_file_benchmarks() {
   add_target({"  memory per MB at ten times the size", "read/large/memory", "read/small/memory",
               Bound::ratio_at_most, 1.3, "MB"});
   add_target({"Writing a trace of a million spans", "trace", "", Bound::figure_at_most, 3, "s"});
-  add_target({"Merging 10,000 ranks from JSON", "merge/large", "", Bound::figure_at_most, 10, "s"});
+  add_target({"Merging 10,000 ranks, with and without parsing", "merge/large", "merge/parsed",
+              Bound::ratio_at_most, 3, "s"});
   add_target(
       {"  against ten times 1,000", "merge/large", "merge/small", Bound::ratio_at_most, 1.3, "s"});
   add_target({"  JSON of each rank", "merge/input", "", Bound::none, 0, "KB"});
-  add_target({"  without the parsing", "merge/parsed", "", Bound::none, 0, "s"});
   add_target({"  peak memory", "merge/memory", "", Bound::figure_at_most, 2000, "MB"});
 }
 

@@ -1,5 +1,5 @@
 add_executable(laptime_cli
-  devices.cpp diff.cpp main.cpp output.cpp problem.cpp progress.cpp report.cpp solve.cpp)
+  devices.cpp diff.cpp main.cpp output.cpp parts.cpp problem.cpp progress.cpp report.cpp solve.cpp)
 laptime_compile_options(laptime_cli)
 target_link_libraries(laptime_cli PRIVATE
   laptime::laptime laptime_profiling_internals CLI11::CLI11 fmt::fmt Threads::Threads)

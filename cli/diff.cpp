@@ -1,38 +1,83 @@
+#include <dirent.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
+#include <functional>
 #include <iostream>
 #include <laptime/profiling/diff.hpp>
+#include <memory>
 
 #include "commands.hpp"
 #include "formats/formats.hpp"
 #include "output.hpp"
+#include "parts.hpp"
 
 namespace laptime::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> profiles_in(const fs::path& folder) {
+/// The files of one run: a profile, then its parts.
+using RunFiles = std::vector<fs::path>;
+
+/// Gives nothing for a folder that cannot be listed. fs::directory_iterator would end the program
+/// if memory ran out.
+std::optional<std::vector<fs::path>> profiles_in(const fs::path& folder) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir((folder / ".").c_str()), closedir);
+  if (listing == nullptr) return std::nullopt;
   std::vector<fs::path> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const bool is_hidden = entry.path().filename().native().front() == '.';
-    const detail::Format* format = detail::format_named_by(entry.path());
-    if (!is_hidden && format != nullptr && format->is_profile()) {
-      files.push_back(entry.path());
-    }
+  for (errno = 0; const dirent* entry = readdir(listing.get()); errno = 0) {
+    const detail::Format* format = detail::format_named_by(entry->d_name);
+    if (format != nullptr && format->is_profile()) files.push_back(folder / entry->d_name);
   }
-  if (files.empty()) throw InputError(folder.string() + " holds no .json profile");
+  if (errno != 0) return std::nullopt;
   std::sort(files.begin(), files.end());
+  std::stable_partition(files.begin(), files.end(), std::not_fn(is_part));
   return files;
+}
+
+RunFiles with_parts_beside(const fs::path& file) {
+  RunFiles files{file};
+  const auto beside = profiles_in(file.parent_path());
+  if (!beside && errno == ENOMEM) throw std::bad_alloc();
+  if (!beside) return files;
+  for (const fs::path& other : *beside) {
+    if (is_part(other) && whole_of(other).filename() == file.filename()) files.push_back(other);
+  }
+  return files;
+}
+
+std::vector<RunFiles> runs_at(const fs::path& path) {
+  if (!fs::is_directory(path)) return {with_parts_beside(path)};
+  const auto files = profiles_in(path);
+  if (!files) {
+    const std::string cause = std::generic_category().message(errno);
+    throw InputError(fmt::format("cannot read {}: {}", path.string(), cause));
+  }
+  std::vector<RunFiles> runs;
+  std::map<fs::path, std::size_t> run_by_whole;
+  for (const fs::path& file : *files) {
+    if (file.filename().native().front() == '.') continue;
+    const auto [known, is_new] = run_by_whole.try_emplace(whole_of(file), runs.size());
+    if (is_new) runs.emplace_back();
+    runs[known->second].push_back(file);
+  }
+  if (runs.empty()) throw InputError(path.string() + " holds no .json profile");
+  return runs;
 }
 
 std::vector<Profile> load_runs(const fs::path& path) {
   std::vector<Profile> runs;
-  for (const fs::path& file : fs::is_directory(path) ? profiles_in(path) : std::vector{path}) {
-    runs.push_back(Profile::load(file));
-    for (ExecutorProfile& executor : runs.back().executors) executor.timeline = {};
+  LeftOverParts left_over;
+  for (const RunFiles& files : runs_at(path)) {
+    Profile& run = runs.emplace_back();
+    for (const fs::path& file : files) {
+      Profile profile = Profile::load(file);
+      for (ExecutorProfile& executor : profile.executors) executor.timeline = {};
+      if (!left_over.skips(file, profile)) run.append(std::move(profile));
+    }
   }
   return runs;
 }

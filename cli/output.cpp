@@ -8,6 +8,7 @@
 #include <set>
 
 #include "formats/formats.hpp"
+#include "formats/replace_file.hpp"
 #include "model/text.hpp"
 
 namespace laptime::cli {
@@ -22,7 +23,11 @@ bool is_empty_trace(const Profile& profile, const std::string& file) {
 }  // namespace
 
 void print_error(std::string_view message) {
-  std::cerr << "laptime: " << detail::printable(message) << '\n';
+  try {
+    std::cerr << "laptime: " + detail::printable(message) + '\n';
+  } catch (const std::bad_alloc&) {
+    std::cerr << "laptime: there is not enough memory\n";
+  }
 }
 
 void print_field(std::string_view name, std::string_view text) {
@@ -35,14 +40,15 @@ void refuse_overwriting(const std::vector<std::string>& inputs,
   namespace fs = std::filesystem;
   std::set<fs::path> written;
   for (const std::string& output : outputs) {
-    if (output.empty()) continue;
+    if (output.empty() || output == "-") continue;
     for (const std::string& input : inputs) {
       std::error_code missing;
-      if (fs::equivalent(input, output, missing)) {
+      if (input != "-" && fs::equivalent(input, output, missing)) {
         throw InputError(fmt::format("cannot write {}: it is also an input", output));
       }
     }
-    if (!written.insert(fs::absolute(output).lexically_normal()).second) {
+    if (!detail::is_stream(output) &&
+        !written.insert(fs::absolute(output).lexically_normal()).second) {
       throw InputError(fmt::format("cannot write {}: it is named twice", output));
     }
   }

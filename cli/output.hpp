@@ -10,7 +10,8 @@ void print_error(std::string_view message);
 /// Prints "name   text", with the text made safe for a terminal.
 void print_field(std::string_view name, std::string_view text);
 
-/// Throws InputError if a file to be written is also read, or is written twice.
+/// Throws InputError if a file to be written is also read, or is written twice. A stream may be
+/// named more than once, and "-" may be both standard input and standard output.
 void refuse_overwriting(const std::vector<std::string>& inputs,
                         const std::vector<std::string>& outputs);
 

@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <iostream>
 #include <set>
 
 #include "commands.hpp"
 #include "formats/formats.hpp"
 #include "output.hpp"
+#include "parts.hpp"
 #include "read_ahead.hpp"
 
 namespace laptime::cli {
@@ -27,8 +29,10 @@ std::vector<std::string> without_traces(const std::vector<std::string>& files) {
   return rest;
 }
 
-Profile load_together(const std::vector<std::string>& files, bool with_timelines) {
+Profile load_together(std::vector<std::string> files, bool with_timelines) {
+  std::stable_partition(files.begin(), files.end(), std::not_fn(is_part));
   Profile all;
+  LeftOverParts left_over;
   std::set<std::filesystem::path> loaded;
   std::map<std::pair<int, std::string>, const std::string*> file_by_rank_and_label;
   std::string repeat;
@@ -38,11 +42,12 @@ Profile load_together(const std::vector<std::string>& files, bool with_timelines
     std::error_code is_a_pipe;
     const std::filesystem::path real = std::filesystem::canonical(file, is_a_pipe);
     if (!is_a_pipe && !loaded.insert(real).second) throw InputError(file + " is given twice");
+    if (left_over.skips(file, profile)) return;
     for (ExecutorProfile& executor : profile.executors) {
       if (!with_timelines) executor.timeline = {};
       const std::string* first =
           file_by_rank_and_label.try_emplace({executor.rank, executor.label}, &file).first->second;
-      if (first != &file && repeat.empty()) {
+      if (first != &file && repeat.empty() && whole_of(*first) != whole_of(file)) {
         repeat = fmt::format("{} and {} both hold rank {} of \"{}\"", *first, file, executor.rank,
                              executor.label);
       }

@@ -1,6 +1,7 @@
 laptime_add_library(profiling)
 target_link_libraries(laptime_profiling PRIVATE
-  fmt::fmt Threads::Threads ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  fmt::fmt simdjson::simdjson Threads::Threads ${CMAKE_DL_LIBS}
+  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # Loading as one vector what was just stored as two numbers stalls a region for longer than it takes.
 target_compile_options(laptime_profiling PRIVATE -fno-tree-slp-vectorize)
 

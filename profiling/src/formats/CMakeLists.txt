@@ -1,5 +1,8 @@
 target_sources(laptime_profiling PRIVATE
+  descriptor.cpp
+  draft.cpp
   formats.cpp
+  json_document.cpp
   json_reader.cpp
   json_writer.cpp
   replace_file.cpp

@@ -5,6 +5,7 @@
 #include <array>
 #include <laptime/profiling/error.hpp>
 
+#include "formats/replace_file.hpp"
 #include "model/text.hpp"
 
 namespace laptime::detail {
@@ -16,6 +17,8 @@ constexpr std::array<Format, 5> formats{{{".trace.json", write_trace, Format::Ti
                                          {".html", write_html, Format::Timeline::ignored},
                                          {".csv", write_csv, Format::Timeline::ignored},
                                          {".txt", write_table, Format::Timeline::ignored}}};
+
+constexpr Format table_on_a_stream{"", write_table, Format::Timeline::ignored};
 
 }  // namespace
 
@@ -30,6 +33,7 @@ const Format* format_named_by(const std::filesystem::path& path) {
 
 const Format& output_format(const std::filesystem::path& path) {
   if (const Format* format = format_named_by(path)) return *format;
+  if (is_stream(path)) return table_on_a_stream;
   throw InputError(fmt::format("cannot write {}: the name must end in one of {}", path.string(),
                                format_endings()));
 }

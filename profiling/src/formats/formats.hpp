@@ -29,7 +29,8 @@ struct Format {
 /// The format that the ending of `path` names, or null.
 LAPTIME_EXPORT const Format* format_named_by(const std::filesystem::path& path);
 
-/// The same for a file to be written. Throws InputError if it names none.
+/// The same for a file to be written. A stream whose name has no known ending gets the table, with
+/// an empty `ending`. For any other such name it throws InputError.
 LAPTIME_EXPORT const Format& output_format(const std::filesystem::path& path);
 
 /// All endings, as a list for messages.

@@ -1,11 +1,14 @@
 #pragma once
 
-#include <iosfwd>
 #include <laptime/profiling/profile.hpp>
+#include <string>
 
 namespace laptime::detail {
 
 inline constexpr const char* format_name = "laptime-profile";
 inline constexpr int format_version = 1;
+
+/// The keys and values of a `run` object, without the braces round them.
+std::string json_members(const Run& run);
 
 }  // namespace laptime::detail

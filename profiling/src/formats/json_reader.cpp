@@ -1,296 +1,272 @@
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <laptime/profiling/error.hpp>
 #include <laptime/profiling/options.hpp>
-#include <limits>
 
 #include "formats/json.hpp"
-#include "formats/json_document.hpp"
+#include "formats/json_object.hpp"
 
 namespace laptime::detail {
 namespace {
 
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr int deepest_metadata = 64;
-// Sums and differences of such values cannot overflow.
-constexpr double largest_amount = 1e100;
-constexpr std::int64_t latest_ns = std::int64_t{1} << 62;
 
-/// What is wrong with a document that claims to be a profile.
-struct Damage : std::runtime_error {
-  using std::runtime_error::runtime_error;
+/// Leaves NaN for an absent self time, which depends on the children.
+void read_times(const JsonObject& json, bool some_untimed, Times& times) {
+  json.read("total_ms", times.total_ms);
+  times.self_ms = not_a_number;
+  json.read_if_present("self_ms", times.self_ms);
+  json.read_if_present("first_ms", times.first_ms);
+  json.read_if_present("min_ms", times.min_ms);
+  json.read_if_present("median_ms", times.median_ms);
+  json.read_if_present("p99_ms", times.p99_ms);
+  json.read_if_present("max_ms", times.max_ms);
+  times.estimated = some_untimed;
+  json.read_if_present("estimated", times.estimated);
+  if (json.has_key("error_ms")) times.error_ms = std::numeric_limits<double>::infinity();
+  json.read_if_present("error_ms", times.error_ms);
+  json.read_rows("histogram", times.histogram, &HistogramBin::ms, &HistogramBin::count);
+}
+
+void fill_in_self_time(Times& times, double children_ms) {
+  if (std::isnan(times.self_ms)) times.self_ms = std::max(times.total_ms - children_ms, 0.0);
+}
+
+/// Adding histories finds an interval by dividing, which is exact only under these rules.
+History read_history(const JsonObject& json) {
+  using Interval = History::Interval;
+  constexpr double latest_ms = 0x1p53;
+  History history;
+  json.read_rows("intervals", history.intervals, &Interval::calls, &Interval::host_ms,
+                 &Interval::device_ms);
+  if (history.intervals.empty()) return history;
+  if (history.intervals.size() > History::most_intervals) {
+    must_be("intervals", fmt::format("a list of at most {} rows", History::most_intervals));
+  }
+  json.read("interval_ms", history.interval_ms);
+  json.read_if_present("begin_ms", history.begin_ms);
+  int exponent = 0;
+  if (history.interval_ms < 1 || std::frexp(history.interval_ms, &exponent) != 0.5) {
+    must_be("interval_ms", "a power of two, at least 1");
+  }
+  if (std::fmod(history.begin_ms, history.interval_ms) != 0) {
+    must_be("begin_ms", "a multiple of \"interval_ms\"");
+  }
+  const double length_ms = history.interval_ms * static_cast<double>(history.intervals.size());
+  if (history.begin_ms > latest_ms - length_ms) must_be("history", "over within 2^53 ms");
+  return history;
+}
+
+void read_own_figures(const JsonObject& json, Region& region) try {
+  json.read("calls", region.calls);
+  region.timed_calls = region.calls;
+  json.read_if_present("timed_calls", region.timed_calls);
+  if (region.timed_calls > region.calls) must_be("timed_calls", "at most \"calls\"");
+  json.read_if_present("captured_calls", region.captured_calls);
+  json.read_if_present("open_calls", region.open_calls);
+  json.read_if_present("threads", region.threads);
+  json.read_if_present("bytes", region.bytes);
+  json.read_if_present("flops", region.flops);
+  json.read_if_present("wait_ms", region.wait_ms);
+  json.read_if_present("open_ms", region.open_ms);
+  json.read_if_present("worker_ms", region.worker_ms);
+  const bool some_untimed = region.timed_calls < region.calls;
+  read_times(JsonObject(json.require("host")), some_untimed, region.host);
+  if (const JsonValue* device = json.find("device")) {
+    read_times(JsonObject(*device), some_untimed, region.device.emplace());
+  }
+  if (const JsonValue* history = json.find("history")) {
+    region.history = read_history(JsonObject(*history));
+  }
+} catch (const JsonDamage& damage) {
+  throw JsonDamage(fmt::format("in region \"{:.80}\", {}", region.name, damage.what()));
+}
+
+/// A list of regions that is being read, with the time of those that are complete.
+struct OpenRegionList {
+  OpenRegionList(const std::optional<simdjson::dom::array>& list, std::vector<Region>& into)
+      : regions(&into) {
+    if (!list) return;
+    regions->reserve(list->size());
+    next = list->begin();
+    end = list->end();
+  }
+
+  /// To be called once the last region's children are read.
+  void complete_last(const OpenRegionList& children) {
+    Region& region = regions->back();
+    fill_in_self_time(region.host, children.host_ms);
+    if (region.device) fill_in_self_time(*region.device, children.device_ms);
+    host_ms += region.host.total_ms;
+    device_ms += region.device ? region.device->total_ms : children.device_ms;
+  }
+
+  std::vector<Region>* regions;
+  simdjson::dom::array::iterator next{};
+  simdjson::dom::array::iterator end{};
+  double host_ms = 0;
+  double device_ms = 0;
 };
 
-[[noreturn]] void expected(const char* key, const char* what) {
-  throw Damage(fmt::format("\"{}\" must be {}", key, what));
-}
-
-template <class Value>
-Value convert(const Json& json, const char* key) {
-  if constexpr (std::is_same_v<Value, std::string>) {
-    if (!json.is_string()) expected(key, "a string");
-  } else if constexpr (std::is_same_v<Value, bool>) {
-    if (!json.is_boolean()) expected(key, "true or false");
-  } else {
-    const double value = json.is_number() ? json.get<double>() : -1;
-    if constexpr (std::is_integral_v<Value>) {
-      const double largest = std::min(static_cast<double>(std::numeric_limits<Value>::max()),
-                                      static_cast<double>(latest_ns));
-      if (value < 0 || value > largest || value != std::floor(value)) {
-        expected(key, "a whole number, not negative and not too large");
-      }
-    } else if (value < 0 || value > largest_amount) {
-      expected(key, "a number, not negative and not too large");
+/// Does not recurse, since the calling thread may have a small stack.
+void read_regions(const JsonObject& executor, std::vector<Region>& outermost) {
+  executor.require("regions");
+  std::vector<OpenRegionList> open{{executor.find_list("regions"), outermost}};
+  while (!open.empty()) {
+    OpenRegionList& list = open.back();
+    if (list.next == list.end) {
+      if (open.size() > 1) open[open.size() - 2].complete_last(list);
+      open.pop_back();
+      continue;
     }
-  }
-  return json.get<Value>();
-}
-
-const Json* find(const Json& object, const char* key) {
-  const auto entry = object.find(key);
-  return entry == object.end() || entry->is_null() ? nullptr : &*entry;
-}
-
-const Json& require(const Json& object, const char* key) {
-  const Json* entry = find(object, key);
-  if (entry == nullptr) throw Damage(fmt::format("\"{}\" is missing", key));
-  return *entry;
-}
-
-template <class Value>
-void read(const Json& object, const char* key, Value& value) {
-  value = convert<Value>(require(object, key), key);
-}
-
-template <class Value>
-void read_if_present(const Json& object, const char* key, Value& value) {
-  if (const Json* entry = find(object, key)) value = convert<Value>(*entry, key);
-}
-
-template <class Item, class ReadItem>
-void read_list(const Json& object, const char* key, std::vector<Item>& items, ReadItem read_item) {
-  const Json* list = find(object, key);
-  if (list == nullptr) return;
-  if (!list->is_array()) expected(key, "a list");
-  items.reserve(list->size());
-  for (const Json& item : *list) items.push_back(read_item(item));
-}
-
-void read_strings(const Json& object, const char* key, std::vector<std::string>& texts) {
-  read_list(object, key, texts, [&](const Json& text) { return convert<std::string>(text, key); });
-}
-
-/// Reads a list of rows such as [[1, 2], [3, 4]] into the given members.
-template <class Item, class... Members>
-void read_rows(const Json& object, const char* key, std::vector<Item>& items,
-               Members Item::*... members) {
-  read_list(object, key, items, [&](const Json& row) {
-    if (!row.is_array() || row.size() < sizeof...(members)) expected(key, "a list of full rows");
-    Item item;
-    std::size_t column = 0;
-    ((item.*members = convert<Members>(row[column++], key)), ...);
-    return item;
-  });
-}
-
-Times read_times(const Json& json, bool some_untimed) {
-  Times times;
-  read(json, "total_ms", times.total_ms);
-  times.self_ms = not_a_number;
-  read_if_present(json, "self_ms", times.self_ms);
-  read_if_present(json, "first_ms", times.first_ms);
-  read_if_present(json, "min_ms", times.min_ms);
-  read_if_present(json, "median_ms", times.median_ms);
-  read_if_present(json, "p99_ms", times.p99_ms);
-  read_if_present(json, "max_ms", times.max_ms);
-  times.estimated = some_untimed;
-  read_if_present(json, "estimated", times.estimated);
-  if (json.contains("error_ms")) times.error_ms = std::numeric_limits<double>::infinity();
-  read_if_present(json, "error_ms", times.error_ms);
-  read_rows(json, "histogram", times.histogram, &HistogramBin::ms, &HistogramBin::count);
-  return times;
-}
-
-void read_own_figures(const Json& json, Region& region) try {
-  read(json, "calls", region.calls);
-  region.timed_calls = region.calls;
-  read_if_present(json, "timed_calls", region.timed_calls);
-  if (region.timed_calls > region.calls) expected("timed_calls", "at most \"calls\"");
-  read_if_present(json, "captured_calls", region.captured_calls);
-  read_if_present(json, "open_calls", region.open_calls);
-  read_if_present(json, "threads", region.threads);
-  read_if_present(json, "bytes", region.bytes);
-  read_if_present(json, "flops", region.flops);
-  read_if_present(json, "wait_ms", region.wait_ms);
-  const bool some_untimed = region.timed_calls < region.calls;
-  region.host = read_times(require(json, "host"), some_untimed);
-  if (const Json* device = find(json, "device")) region.device = read_times(*device, some_untimed);
-} catch (const Damage& damage) {
-  throw Damage(fmt::format("in region \"{:.80}\", {}", region.name, damage.what()));
-}
-
-double host_ms(const std::vector<Region>& regions) {
-  double ms = 0;
-  for (const Region& region : regions) ms += region.host.total_ms;
-  return ms;
-}
-
-double device_ms(const std::vector<Region>& regions) {
-  double ms = 0;
-  for (const Region& region : regions) {
-    ms += region.device ? region.device->total_ms : device_ms(region.children);
-  }
-  return ms;
-}
-
-void fill_in_self_times(Region& region) {
-  const auto fill_in = [&](Times& times, auto children_ms) {
-    if (!std::isnan(times.self_ms)) return;
-    times.self_ms = std::max(times.total_ms - children_ms(region.children), 0.0);
-  };
-  fill_in(region.host, host_ms);
-  if (region.device) fill_in(*region.device, device_ms);
-}
-
-void read_regions(const Json& parent, const char* key, std::vector<Region>& regions,
-                  std::size_t depth) {
-  read_list(parent, key, regions, [&](const Json& json) {
-    if (depth > limits::region_depth) {
-      throw Damage(fmt::format("regions nest deeper than the limit of {}", limits::region_depth));
+    if (open.size() > limits::region_depth) {
+      throw JsonDamage(
+          fmt::format("regions nest deeper than the limit of {}", limits::region_depth));
     }
-    Region region;
-    read(json, "name", region.name);
+    const JsonObject json(*list.next);
+    ++list.next;
+    Region& region = list.regions->emplace_back();
+    json.read("name", region.name);
     read_own_figures(json, region);
-    read_regions(json, "children", region.children, depth + 1);
-    fill_in_self_times(region);
-    return region;
-  });
+    open.emplace_back(json.find_list("children"), region.children);
+  }
 }
 
-Timeline read_timeline(const Json& json) {
+void read_timeline(const JsonObject& json, Timeline& timeline) {
   using Span = Timeline::Span;
   using Mark = Timeline::Mark;
   using DeviceWork = Timeline::DeviceWork;
-  Timeline timeline;
-  read_if_present(json, "dropped", timeline.dropped);
-  read_if_present(json, "stream_per_thread", timeline.stream_per_thread);
-  read_strings(json, "names", timeline.names);
-  read_rows(json, "spans", timeline.spans, &Span::name, &Span::thread, &Span::host_begin_ns,
-            &Span::host_end_ns, &Span::device_begin_ns, &Span::device_end_ns);
-  read_rows(json, "marks", timeline.marks, &Mark::name, &Mark::thread, &Mark::time_ns);
-  read_rows(json, "activity", timeline.activity, &DeviceWork::name, &DeviceWork::stream,
-            &DeviceWork::begin_ns, &DeviceWork::end_ns);
+  json.read_if_present("dropped", timeline.dropped);
+  json.read_if_present("stream_per_thread", timeline.stream_per_thread);
+  json.read_strings("names", timeline.names);
+  json.read_rows("spans", timeline.spans, &Span::name, &Span::thread, &Span::host_begin_ns,
+                 &Span::host_end_ns, &Span::device_begin_ns, &Span::device_end_ns);
+  json.read_rows("marks", timeline.marks, &Mark::name, &Mark::thread, &Mark::time_ns);
+  json.read_rows("activity", timeline.activity, &DeviceWork::name, &DeviceWork::stream,
+                 &DeviceWork::begin_ns, &DeviceWork::end_ns);
   const auto check_names = [&](const auto& entries) {
     for (const auto& entry : entries) {
-      if (entry.name >= timeline.names.size()) expected("names", "as long as the timeline needs");
+      if (entry.name >= timeline.names.size()) must_be("names", "as long as the timeline needs");
     }
   };
   check_names(timeline.spans);
   check_names(timeline.marks);
   check_names(timeline.activity);
-  return timeline;
 }
 
-ExecutorProfile read_executor(const Json& json) {
-  ExecutorProfile executor;
-  read(json, "label", executor.label);
-  read_if_present(json, "kind", executor.kind);
-  read_if_present(json, "device", executor.device);
-  read_if_present(json, "hostname", executor.hostname);
-  read_if_present(json, "rank", executor.rank);
-  read_if_present(json, "overhead_ms", executor.overhead_ms);
-  read_if_present(json, "shared_stream", executor.shared_stream);
-  if (const Json* hardware = find(json, "hardware")) {
-    read_if_present(*hardware, "bandwidth_gbs", executor.hardware.bandwidth_gbs);
-    read_if_present(*hardware, "cache_bytes", executor.hardware.cache_bytes);
-    read_if_present(*hardware, "resolution_ms", executor.hardware.resolution_ms);
+void read_run(const JsonObject& json, Run& run) try {
+  json.read_if_present("started", run.started);
+  json.read_if_present("wall_ms", run.wall_ms);
+  json.read_if_present("program", run.program);
+  json.read_if_present("pid", run.pid);
+  json.read_if_present("threads", run.threads);
+  json.read_if_present("ranks", run.ranks);
+  json.read_if_present("job", run.job);
+  json.read_if_present("peak_rss_bytes", run.peak_rss_bytes);
+  json.read_if_present("ended", run.ended);
+  json.read_if_present("outside_ms", run.outside_ms);
+  json.read_if_present("outside_estimated", run.outside_estimated);
+} catch (const JsonDamage& damage) {
+  throw JsonDamage(fmt::format("in \"run\", {}", damage.what()));
+}
+
+void read_timer(const JsonObject& json, TimerSpans& timer) try {
+  json.read("calls", timer.calls);
+  read_times(json, false, timer);
+  fill_in_self_time(timer, 0);
+} catch (const JsonDamage& damage) {
+  throw JsonDamage(fmt::format("in \"timer\", {}", damage.what()));
+}
+
+void read_hardware(const JsonObject& json, HardwareLimits& hardware) {
+  json.read_if_present("bandwidth_gbs", hardware.bandwidth_gbs);
+  json.read_if_present("cache_bytes", hardware.cache_bytes);
+  json.read_if_present("resolution_ms", hardware.resolution_ms);
+}
+
+void read_executor(JsonValue value, ExecutorProfile& executor) {
+  const JsonObject json(value);
+  json.read("label", executor.label);
+  json.read_if_present("kind", executor.kind);
+  json.read_if_present("device", executor.device);
+  json.read_if_present("hostname", executor.hostname);
+  json.read_if_present("rank", executor.rank);
+  json.read_if_present("overhead_ms", executor.overhead_ms);
+  json.read_if_present("shared_stream", executor.shared_stream);
+  json.read_if_present("asynchronous", executor.asynchronous);
+  if (const JsonValue* hardware = json.find("hardware")) {
+    read_hardware(JsonObject(*hardware), executor.hardware);
   }
-  read_strings(json, "warnings", executor.warnings);
-  require(json, "regions");
-  read_regions(json, "regions", executor.regions, 1);
-  if (const Json* timeline = find(json, "timeline")) executor.timeline = read_timeline(*timeline);
-  return executor;
+  if (const JsonValue* run = json.find("run")) {
+    if (!run->is_object()) must_be("run", "an object");
+    read_run(JsonObject(*run), executor.run.emplace());
+  }
+  if (const JsonValue* timer = json.find("timer")) {
+    read_timer(JsonObject(*timer), executor.timer.emplace());
+  }
+  json.read_strings("warnings", executor.warnings);
+  read_regions(json, executor.regions);
+  if (const JsonValue* timeline = json.find("timeline")) {
+    read_timeline(JsonObject(*timeline), executor.timeline);
+  }
 }
 
-bool is_shallow(const Json& json, int levels) {
-  return !json.is_structured() ||
-         (levels > 0 && std::all_of(json.begin(), json.end(), [&](const Json& inner) {
-            return is_shallow(inner, levels - 1);
-          }));
-}
-
-MetadataValue read_metadata(const Json& json) {
-  if (json.is_boolean()) return json.get<bool>();
-  if (json.is_string()) return json.get<std::string>();
+MetadataValue read_metadata(JsonValue json) {
+  if (json.is_bool()) return bool(json);
+  if (json.is_string()) return std::string(std::string_view(json));
   if (json.is_null()) return not_a_number;
-  if (json.is_number_float()) return json.get<double>();
-  if (json.is_number() && json.is_number_unsigned() == (json.get<std::int64_t>() >= 0)) {
-    return json.get<std::int64_t>();
+  if (json.type() == simdjson::dom::element_type::DOUBLE) return double(json);
+  if (json.is_int64()) return std::int64_t(json);
+  if (!nests_at_most(json, deepest_metadata)) must_be("metadata", "nested at most 64 deep");
+  return MetadataValue::Json{compact_json(json)};
+}
+
+/// A residual may be negative, huge or null: it is whatever the solver found.
+void read_residual(JsonValue row, ResidualSample& sample) {
+  if (!row.is_array() || simdjson::dom::array(row).size() < 2) {
+    must_be("residuals", "a list of full rows");
   }
-  if (!is_shallow(json, deepest_metadata)) expected("metadata", "nested at most 64 deep");
-  return MetadataValue::Json{json.dump()};
+  read_row(row, "residuals", sample.ms);
+  if (row.at(1).get(sample.residual) != simdjson::SUCCESS) sample.residual = not_a_number;
 }
 
-ResidualSample read_residual(const Json& row) {
-  if (!row.is_array() || row.size() < 2) expected("residuals", "a list of full rows");
-  return {convert<double>(row[0], "residuals"),
-          row[1].is_number() ? row[1].get<double>() : not_a_number};
-}
-
-Profile read_profile(const Json& json) {
+Profile read_profile(const JsonObject& json) {
   Profile profile;
-  if (const Json* metadata = find(json, "metadata")) {
-    if (!metadata->is_object()) expected("metadata", "an object");
-    for (const auto& entry : metadata->items()) {
-      profile.metadata[entry.key()] = read_metadata(entry.value());
+  if (const JsonValue* metadata = json.find("metadata")) {
+    if (!metadata->is_object()) must_be("metadata", "an object");
+    for (const auto member : simdjson::dom::object(*metadata)) {
+      profile.metadata[std::string(member.key)] = read_metadata(member.value);
     }
   }
-  require(json, "executors");
-  read_list(json, "executors", profile.executors, read_executor);
-  read_list(json, "residuals", profile.residuals, read_residual);
+  json.require("executors");
+  json.read_list("executors", profile.executors, read_executor);
+  json.read_list("residuals", profile.residuals, read_residual);
   return profile;
 }
 
-Json parse_document(std::string_view text, const std::string& source) {
-  try {
-    return Json::parse(text);
-  } catch (const Json::parse_error& error) {
-    if (text.empty()) throw InputError(source + " is empty, not a laptime profile");
-    if (error.byte > text.size()) throw InputError(source + " is cut off: its JSON ends too soon");
-    const auto line = 1 + std::count(text.begin(), text.begin() + error.byte - 1, '\n');
-    throw InputError(fmt::format("{} is not a laptime profile: line {} is not valid JSON in UTF-8",
-                                 source, line));
-  } catch (const Json::out_of_range&) {
-    throw InputError(source + " is damaged: it holds a number too large to read");
-  }
-}
-
 }  // namespace
-
 }  // namespace laptime::detail
 
 laptime::Profile laptime::Profile::from_json(std::string_view text, const std::string& source) {
   using namespace detail;
-  DocumentArena arena;
-  const Json json = parse_document(text, source);
-  const Json* format = detail::find(json, "format");
-  if (format == nullptr || !format->is_string() || *format != format_name) {
+  const JsonDocument document(text, source);
+  const JsonObject json(document.root());
+  const JsonValue* format = json.find("format");
+  if (format == nullptr || !format->is_string() || std::string_view(*format) != format_name) {
     throw InputError(source + " is not a laptime profile: " +
-                     (json.contains("traceEvents") ? "it is a trace, which opens in Perfetto"
-                                                   : R"(it lacks "format": "laptime-profile")"));
+                     (json.has_key("traceEvents") ? "it is a trace, which opens in Perfetto"
+                                                  : R"(it lacks "format": "laptime-profile")"));
   }
   try {
     std::int64_t version = 0;
-    read(json, "version", version);
-    if (version < 1) expected("version", "at least 1");
+    json.read("version", version);
+    if (version < 1) must_be("version", "at least 1");
     if (version > format_version) {
       throw InputError(fmt::format(
           "{} has format version {}, newer than this laptime reads ({}): upgrade laptime", source,
           version, format_version));
     }
     return read_profile(json);
-  } catch (const Damage& damage) {
+  } catch (const JsonDamage& damage) {
     throw InputError(fmt::format("{} is damaged: {}", source, damage.what()));
   }
 }

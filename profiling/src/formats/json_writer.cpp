@@ -27,9 +27,10 @@ void write_array(std::ostream& out, const char* key, const Items& items, WriteIt
   out << ']';
 }
 
+/// The members of a Times, without the braces round them.
 void write_times(std::ostream& out, const Times& times) {
   out << fmt::format(
-      R"({{"total_ms":{},"self_ms":{},"first_ms":{},"min_ms":{},"median_ms":{},"p99_ms":{},)"
+      R"("total_ms":{},"self_ms":{},"first_ms":{},"min_ms":{},"median_ms":{},"p99_ms":{},)"
       R"("max_ms":{},"estimated":{},"error_ms":{})",
       number(times.total_ms), number(times.self_ms), number(times.first_ms), number(times.min_ms),
       number(times.median_ms), number(times.p99_ms), number(times.max_ms), times.estimated,
@@ -37,27 +38,61 @@ void write_times(std::ostream& out, const Times& times) {
   write_array(out, "histogram", times.histogram, [&](const HistogramBin& bin) {
     out << fmt::format("[{},{}]", number(bin.ms), bin.count);
   });
+}
+
+void write_history(std::ostream& out, const History& history) {
+  out << fmt::format(R"(,"history":{{"begin_ms":{},"interval_ms":{})", number(history.begin_ms),
+                     number(history.interval_ms));
+  write_array(out, "intervals", history.intervals, [&](const History::Interval& interval) {
+    out << fmt::format("[{},{},{}]", interval.calls, number(interval.host_ms),
+                       interval.device_ms ? number(*interval.device_ms) : "null");
+  });
   out << '}';
 }
 
-void write_region(std::ostream& out, const Region& region) {
+/// The members of a region apart from its children.
+void write_own_figures(std::ostream& out, const Region& region) {
   out << fmt::format(
-      "\n"
-      R"({{"name":{},"calls":{},"timed_calls":{},"captured_calls":{},"open_calls":{},"threads":{},)"
-      R"("bytes":{},"flops":{},"wait_ms":{},"host":)",
+      R"("name":{},"calls":{},"timed_calls":{},"captured_calls":{},"open_calls":{},"threads":{},)"
+      R"("bytes":{},"flops":{},"wait_ms":{})",
       json_string(region.name), region.calls, region.timed_calls, region.captured_calls,
       region.open_calls, region.threads, number(region.bytes), number(region.flops),
       number(region.wait_ms));
+  if (region.open_ms != 0) out << ",\"open_ms\":" << number(region.open_ms);
+  if (region.worker_ms != 0) out << ",\"worker_ms\":" << number(region.worker_ms);
+  out << ",\"host\":{";
   write_times(out, region.host);
-  out << ",\"device\":";
+  out << "},\"device\":";
   if (region.device) {
-    write_times(out, *region.device);
+    write_times(out << '{', *region.device);
+    out << '}';
   } else {
     out << "null";
   }
-  write_array(out, "children", region.children,
-              [&](const Region& child) { write_region(out, child); });
-  out << '}';
+  if (!region.history.intervals.empty()) write_history(out, region.history);
+}
+
+/// Does not recurse, since the calling thread may have a small stack.
+void write_regions(std::ostream& out, const std::vector<Region>& outermost) {
+  struct OpenList {
+    const std::vector<Region>* regions;
+    std::size_t written;
+  };
+  out << ",\"regions\":[";
+  std::vector<OpenList> open{{&outermost, 0}};
+  while (!open.empty()) {
+    OpenList& list = open.back();
+    if (list.written == list.regions->size()) {
+      open.pop_back();
+      out << (open.empty() ? "]" : "]}");
+      continue;
+    }
+    out << (list.written == 0 ? "\n{" : ",\n{");
+    const Region& region = (*list.regions)[list.written++];
+    write_own_figures(out, region);
+    out << ",\"children\":[";
+    open.push_back({&region.children, 0});
+  }
 }
 
 void write_timeline(std::ostream& out, const Timeline& timeline) {
@@ -86,10 +121,16 @@ void write_executor(std::ostream& out, const ExecutorProfile& executor) {
       json_string(executor.hostname), executor.rank, number(executor.overhead_ms),
       executor.shared_stream, number(executor.hardware.bandwidth_gbs),
       number(executor.hardware.cache_bytes), number(executor.hardware.resolution_ms));
+  if (executor.asynchronous) out << fmt::format(R"(,"asynchronous":{})", *executor.asynchronous);
+  if (executor.run) out << ",\"run\":{" << json_members(*executor.run) << '}';
+  if (executor.timer) {
+    out << fmt::format(R"(,"timer":{{"calls":{},)", executor.timer->calls);
+    write_times(out, *executor.timer);
+    out << '}';
+  }
   write_array(out, "warnings", executor.warnings,
               [&](const auto& text) { out << json_string(text); });
-  write_array(out, "regions", executor.regions,
-              [&](const Region& region) { write_region(out, region); });
+  write_regions(out, executor.regions);
   if (!executor.timeline.empty() || executor.timeline.dropped > 0 ||
       executor.timeline.stream_per_thread) {
     write_timeline(out, executor.timeline);
@@ -107,6 +148,19 @@ std::string metadata_json(const MetadataValue& entry) {
 }
 
 }  // namespace
+
+std::string json_members(const Run& run) {
+  std::string members = fmt::format(
+      R"("started":{},"wall_ms":{},"program":{},"pid":{},"threads":{},"ranks":{},"job":{},)"
+      R"("peak_rss_bytes":{},"ended":{})",
+      json_string(run.started), number(run.wall_ms), json_string(run.program), run.pid, run.threads,
+      run.ranks, json_string(run.job), run.peak_rss_bytes, json_string(run.ended));
+  if (run.outside_ms) members += ",\"outside_ms\":" + number(*run.outside_ms);
+  if (run.outside_ms || run.outside_estimated) {
+    members += fmt::format(R"(,"outside_estimated":{})", run.outside_estimated);
+  }
+  return members;
+}
 
 void write_json(std::ostream& out, const Profile& profile) {
   out << fmt::format(R"({{"format":"{}","version":{},"metadata":{{)", format_name, format_version);

@@ -1,101 +1,105 @@
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <fstream>
-#include <laptime/profiling/error.hpp>
-#include <random>
-
-#include "formats/pipe_guard.hpp"
 #include "formats/replace_file.hpp"
+
+#include <fcntl.h>
+
+#include <ostream>
+#include <vector>
+
+#include "formats/descriptor.hpp"
+#include "formats/draft.hpp"
 
 namespace laptime::detail {
 namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void fail(const fs::path& path, int error) {
-  throw InputError(
-      fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(error)));
-}
-
-/// A new file in the destination's folder, removed again unless it is committed.
-class Draft {
+/// Passes a stream's text to a descriptor, and throws if that fails.
+class DescriptorBuffer : public std::streambuf {
  public:
-  explicit Draft(const fs::path& shown) : shown_(shown), destination_(shown) {
-    std::error_code error;
-    // Renaming onto a link would replace the link instead of its file.
-    for (int hops = 0; hops < 40 && fs::is_symlink(destination_, error); ++hops) {
-      destination_ = destination_.parent_path() / fs::read_symlink(destination_, error);
-    }
-    path_ = destination_.parent_path() / fmt::format(".laptime-{:08x}.tmp", std::random_device{}());
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor_ < 0) fail(shown_, errno);
-  }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() {
-    close(descriptor_);
-    if (!path_.empty()) unlink(path_.c_str());
+  DescriptorBuffer(int descriptor, const fs::path& shown)
+      : descriptor_(descriptor), shown_(shown), bytes_(1 << 16) {
+    setp(bytes_.data(), bytes_.data() + bytes_.size());
   }
 
-  const fs::path& path() const { return path_; }
-
-  void commit() {
-    std::error_code error;
-    const fs::file_status replaced = fs::status(destination_, error);
-    if (!error) fs::permissions(path_, replaced.permissions(), error);
-    if (fsync(descriptor_) != 0 && errno != EINVAL) fail(shown_, errno);
-    fs::rename(path_, destination_, error);
-    if (error) fail(shown_, error.value());
-    path_.clear();
+  void drain() {
+    const std::string_view text(pbase(), static_cast<std::size_t>(pptr() - pbase()));
+    if (const int error = write_whole_text(descriptor_, text)) fail_to_write(shown_, error);
+    setp(pbase(), epptr());
   }
 
  private:
-  fs::path shown_;
-  fs::path destination_;
-  fs::path path_;
-  int descriptor_ = -1;
+  int_type overflow(int_type next) override {
+    drain();
+    return next == traits_type::eof() ? 0 : sputc(traits_type::to_char_type(next));
+  }
+
+  int descriptor_;
+  const fs::path& shown_;
+  std::vector<char> bytes_;
 };
 
-/// Whether `path` is a pipe or device, which is written to rather than replaced.
-bool check_existing(const fs::path& path) {
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (status.type() == fs::file_type::not_found && !path.empty()) return false;
-  if (error) fail(path, error.value());
-  if (fs::is_directory(status)) fail(path, EISDIR);
-  if (access(path.c_str(), W_OK) != 0) fail(path, errno);
-  return !fs::is_regular_file(status);
+void write_through(int descriptor, const fs::path& shown,
+                   const std::function<void(std::ostream&)>& write) {
+  DescriptorBuffer buffer(descriptor, shown);
+  std::ostream out(&buffer);
+  out.imbue(std::locale::classic());
+  // By default a stream swallows exceptions, and a cut-off file would pass for a whole one.
+  out.exceptions(std::ios::badbit | std::ios::failbit);
+  write(out);
+  buffer.drain();
 }
 
-void write_to(const fs::path& path, const fs::path& shown,
-              const std::function<void(std::ostream&)>& write) {
-  const PipeGuard guard;
-  errno = 0;
-  std::ofstream out(path, std::ios::binary);
-  out.imbue(std::locale::classic());
-  write(out);
-  out.close();
-  if (!out) fail(shown, errno != 0 ? errno : EIO);
+/// How a path is to be written. If it is none of these, it is replaced by a draft.
+struct WriteTarget {
+  std::optional<int> descriptor;
+  bool is_pipe_or_device = false;
+};
+
+WriteTarget writable_target(const fs::path& path) {
+  if (const std::optional<int> descriptor = descriptor_named_by(path)) {
+    if (!is_open_for_writing(*descriptor)) fail_to_write(path, EBADF);
+    return {descriptor};
+  }
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (status.type() == fs::file_type::not_found && !path.empty()) return {};
+  if (error) fail_to_write(path, error.value());
+  if (fs::is_directory(status)) fail_to_write(path, EISDIR);
+  if (access(path.c_str(), W_OK) != 0) fail_to_write(path, errno);
+  return {std::nullopt, !fs::is_regular_file(status)};
+}
+
+/// Opening a named pipe waits for its reader, and a signal may interrupt that.
+OwnedDescriptor open_pipe_or_device(const fs::path& path) {
+  for (;;) {
+    OwnedDescriptor stream(open(path.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC));
+    if (stream.is_open()) return stream;
+    if (errno != EINTR) fail_to_write(path, errno);
+  }
 }
 
 }  // namespace
 
 bool is_stream(const fs::path& path) {
+  const ErrnoScope errno_scope;
   std::error_code missing;
-  return fs::is_other(path, missing);
+  return descriptor_named_by(path) || fs::is_other(path, missing);
 }
 
 void check_writable(const fs::path& path) {
-  if (!check_existing(path)) const Draft trial(path);
+  const ErrnoScope errno_scope;
+  const WriteTarget target = writable_target(path);
+  if (!target.descriptor && !target.is_pipe_or_device) const Draft trial(path);
 }
 
 void replace_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-  if (check_existing(path)) return write_to(path, path, write);
+  const ErrnoScope errno_scope;
+  const WriteTarget target = writable_target(path);
+  if (target.descriptor) return write_through(*target.descriptor, path, write);
+  if (target.is_pipe_or_device)
+    return write_through(open_pipe_or_device(path).number(), path, write);
   Draft draft(path);
-  write_to(draft.path(), path, write);
+  write_through(draft.descriptor(), path, write);
   draft.commit();
 }
 

@@ -6,7 +6,6 @@
 #include <sstream>
 
 #include "formats/formats.hpp"
-#include "formats/json.hpp"
 #include "formats/replace_file.hpp"
 
 namespace laptime {
@@ -20,9 +19,11 @@ std::string read_file(const std::filesystem::path& path) {
   };
   const std::string too_large = "it is larger than the limit of 2 GiB";
   std::error_code no_size;
-  if (std::filesystem::file_size(path, no_size) > largest_file && !no_size) fail(too_large);
+  const std::uintmax_t size = std::filesystem::file_size(path, no_size);
+  if (!no_size && size > largest_file) fail(too_large);
   std::ifstream in(path, std::ios::binary);
   std::string text;
+  text.reserve(no_size ? 0 : size);
   std::vector<char> block(1 << 16);
   while (in) {
     in.read(block.data(), static_cast<std::streamsize>(block.size()));
@@ -47,6 +48,7 @@ void Profile::check_destination(const std::filesystem::path& path) {
 
 std::string Profile::to_json() const {
   std::ostringstream text;
+  text.exceptions(std::ios::badbit);  // Else a lack of memory would silently cut the text off.
   detail::write_json(text, *this);
   return text.str();
 }

@@ -5,8 +5,10 @@
 #include <limits>
 #include <map>
 #include <ostream>
+#include <set>
 
 #include "formats/formats.hpp"
+#include "formats/json.hpp"
 #include "model/text.hpp"
 
 // The Chrome trace event format: an executor is a process, a host thread or a stream a thread.
@@ -40,7 +42,7 @@ class TraceWriter {
     for (const Timeline::Span& span : timeline.spans) write_span(span, executor);
     for (const Timeline::Mark& mark : timeline.marks) {
       const std::size_t host = lane(Lane::host, mark.thread);
-      // Chrome's DevTools know only the capital letter.
+      // The format also has "i" for an instant, but Chrome's DevTools know only "I".
       event(R"("ph":"I","s":"t","cat":"mark","name":{},"tid":{},"ts":{})", names_[mark.name], host,
             at(mark.time_ns));
     }
@@ -55,7 +57,7 @@ class TraceWriter {
  private:
   enum class Lane { host, stream, stream_of_thread, activity };
 
-  /// Where a span began and where it is drawn from.
+  /// When a span began, and the slightly later time that it may be drawn from, in microseconds.
   struct Start {
     double measured = -1;
     double drawn = -1;
@@ -63,15 +65,15 @@ class TraceWriter {
 
   static constexpr double step_us = 1.0 / 1024;
 
-  /// Readers add a start and a duration as doubles, and drop a child that thereby ends after its
-  /// parent. Multiples of 1/1024 us add exactly.
+  /// Trace viewers add a start and a duration as doubles, and drop a child that rounding makes end
+  /// after its parent. So times are given as multiples of 1/1024 us, which add exactly.
   double at(std::int64_t ns) const {
     return std::round(static_cast<double>(std::max<std::int64_t>(ns - origin_ns_, 0)) * 1.024) *
            step_us;
   }
 
-  /// Readers find an arrow's slices by their starts, so a start that ties with the one before it
-  /// is drawn a step later.
+  /// Trace viewers attach an arrow to the slice that starts at the arrow's time. To keep that
+  /// unambiguous, a start that ties with the one before it is drawn one step later.
   static Start after(const Start& earlier, Start start) {
     if (start.measured >= earlier.measured) {
       start.drawn = std::max(start.drawn, earlier.drawn + step_us);
@@ -160,6 +162,20 @@ class TraceWriter {
   std::map<std::size_t, Start> last_starts_;  ///< By lane.
 };
 
+/// The executors of one process share a run, which is listed once.
+std::string listed_runs(const Profile& profile) {
+  std::string list;
+  std::set<std::string> listed;
+  for (const ExecutorProfile& executor : profile.executors) {
+    if (!executor.run) continue;
+    const std::string run =
+        fmt::format(R"({{"rank":{},"hostname":{},{}}})", executor.rank,
+                    json_string(executor.hostname), json_members(*executor.run));
+    if (listed.insert(run).second) list.append(list.empty() ? "" : ",").append(run);
+  }
+  return list;
+}
+
 }  // namespace
 
 void write_trace(std::ostream& out, const Profile& profile) {
@@ -171,7 +187,10 @@ void write_trace(std::ostream& out, const Profile& profile) {
       notes += (notes.empty() ? "" : ",") + json_string(executor.label + ": " + warning);
     }
   }
-  out << R"({"displayTimeUnit":"ns","otherData":{"warnings":[)" << notes << R"(]},"traceEvents":[)";
+  out << R"({"displayTimeUnit":"ns","otherData":{"warnings":[)" << notes << ']';
+  const std::string runs = listed_runs(profile);
+  if (!runs.empty()) out << R"(,"runs":[)" << runs << ']';
+  out << R"(},"traceEvents":[)";
   TraceWriter writer(out, earliest_time(profile));
   for (const ExecutorProfile& executor : profile.executors) writer.write(executor);
   writer.flush();
