@@ -1,1 +1,1 @@
-target_sources(laptime_tests PRIVATE file_test.cpp)
+target_sources(laptime_tests PRIVATE file_test.cpp json_test.cpp saving_test.cpp)

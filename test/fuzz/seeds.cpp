@@ -40,6 +40,8 @@ void pretend_sampled_on_device(std::vector<Region>& regions) {
     region.calls *= 200;
     region.device = region.host;
     region.device->estimated = true;
+    region.history = {8, 4, {{2, 6, 5.5}, {1, 3, std::nullopt}}};
+    region.open_ms = region.worker_ms = 1;
     pretend_sampled_on_device(region.children);
   }
 }
@@ -56,6 +58,9 @@ void write_profiles() {
     mark("restart");
   }
   Profile profile = executor->profile();
+  profile.executors[0].run =
+      Run{"2026-03-01T12:30:00.250Z", 20.5, "app", 7, 2, 4, "812", 1 << 20, "SIGTERM", 1.5, true};
+  profile.executors[0].timer = TimerSpans{profile.executors[0].regions[0].host, 2};
   profile.save("profile/host.json");
 
   profile.metadata = {{"rows", 9}, {"solver", "cg"}, {"converged", true}, {"solve_ms", 0.5}};
