@@ -94,7 +94,8 @@ TEST_F(ProgramFileTests, AMemoryLimitGivesAnErrorAndKeepsTheGoodFile) {
   const std::string good = read_file(folder / "all.json");
 
   const auto limited = [&](long kib, const std::string& arguments) {
-    return run(folder, "ulimit -v " + std::to_string(kib) + " && laptime " + arguments);
+    return run(folder,
+               "ulimit -v " + std::to_string(kib) + " && laptime " + arguments + " || exit");
   };
   // What the program needs to start depends on the vendors' libraries.
   long least_kib = 1 << 24;
