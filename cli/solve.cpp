@@ -3,6 +3,7 @@
 #include <cmath>
 #include <iostream>
 #include <laptime/laptime.hpp>
+#include <laptime/profiling/autosave.hpp>
 
 #include "commands.hpp"
 #include "formats/replace_file.hpp"
@@ -70,14 +71,15 @@ class TimedSolve {
   }
 
   ExitStatus run() {
+    start_autosave();
     SolveResult result;
     try {
       result = solve();
     } catch (const DeviceError&) {
-      save_all(profile(), arguments_.outputs);
+      save_all(final_profile(), arguments_.outputs);
       throw;
     }
-    const Profile measured = profile();
+    const Profile measured = final_profile();
     std::cout << '\n' << measured;
     if (arguments_.activity) std::cout << '\n' << trace_.activity();
     if (!arguments_.outputs.empty() || !arguments_.solution.empty()) std::cout << '\n';
@@ -91,6 +93,19 @@ class TimedSolve {
   }
 
  private:
+  /// Keeps the outputs up to date in case the solve is killed.
+  void start_autosave() try {
+    if (arguments_.outputs.empty()) return;
+    AutosaveOptions options = AutosaveOptions::from_environment();
+    options.files = arguments_.outputs;
+    options.exact_names = true;
+    options.at_end = false;
+    autosave_.emplace(executor_.profiler(), options);
+    autosave_->set_metadata(facts_.metadata);
+  } catch (const Error& error) {
+    print_error(std::string(error.what()) + ": the outputs are saved only at the end");
+  }
+
   SolveResult solve() {
     std::optional<Progress> progress;
     SolverOptions solver_options = arguments_.solver;
@@ -102,6 +117,7 @@ class TimedSolve {
     Solver solver(matrix_, solver_options);
     facts_.metadata["solver"] = to_string(solver.method());
     facts_.metadata["preconditioner"] = to_string(solver.preconditioner());
+    if (autosave_) autosave_->set_metadata(facts_.metadata);
     print_field("solver", fmt::format("{}, preconditioner {}", to_string(solver.method()),
                                       to_string(solver.preconditioner())));
 
@@ -141,9 +157,14 @@ class TimedSolve {
                                     calls_were_traced ? ", slowed by tracing every call" : ""));
   }
 
-  Profile profile() {
+  Profile final_profile() {
+    if (autosave_) {
+      autosave_->stop_intervals();
+      autosave_->set_metadata(facts_.metadata);
+    }
     Profile all = facts_;
     all.executors = executor_.profile().executors;
+    all.executors[0].run->ended = "exit";
     return all;
   }
 
@@ -154,6 +175,7 @@ class TimedSolve {
   Vector x_;
   ActivityTrace trace_;
   Profile facts_;
+  std::optional<Autosave> autosave_;
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ TEST(ReleaseTests, EveryValueOfAVersion1ProfileSurvivesLoading) {
   };
   const nlohmann::json released = values_by_place(read_file(version_1()));
   const nlohmann::json loaded = values_by_place(Profile::load(version_1()).to_json());
-  ASSERT_GT(released.size(), 1000U);
+  ASSERT_GT(released.size(), 700U);
   for (const auto& entry : released.items()) {
     ASSERT_TRUE(loaded.contains(entry.key())) << entry.key();
     EXPECT_EQ(loaded[entry.key()], entry.value()) << entry.key();

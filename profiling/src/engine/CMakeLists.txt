@@ -1,17 +1,20 @@
 target_sources(laptime_profiling PRIVATE
-  biased_lock.cpp
   call_tree.cpp
+  device_lane.cpp
   device_placement.cpp
   estimate.cpp
+  forks.cpp
+  history_store.cpp
   host_clock.cpp
   incidents.cpp
+  lock.cpp
   own_cost.cpp
   profiler_state.cpp
-  recorder_snapshot.cpp
-  recorder_stack.cpp
-  recorder_timing.cpp
+  recorder.cpp
+  recorder_upkeep.cpp
+  region_stack.cpp
   sampler.cpp
-  span_queue.cpp
+  snapshot.cpp
   tally.cpp
   timeline_log.cpp
   timer.cpp)

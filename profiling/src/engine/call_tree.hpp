@@ -4,46 +4,26 @@
 #include <deque>
 #include <laptime/profiling/detail/name_ends.hpp>
 #include <laptime/profiling/region.hpp>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 
 #include "engine/durations.hpp"
-#include "engine/host_clock.hpp"
+#include "engine/history_store.hpp"
+#include "engine/sampling_state.hpp"
 
 namespace laptime::detail {
 
-/// Where a region stands in the overhead budget's sampling.
-struct SamplingState {
-  std::uint32_t skip_later = 0;  ///< Untimed calls from the next look at the clock to a timed one.
-  float period = 1;              ///< One call in this many is timed, on average.
-  float usual_spacing = 0;       ///< From one call to the next, in ticks.
-  float interval = 0;            ///< The time that pays for one timed call.
-  std::uint64_t calls_at_sample = 0;
-  Ticks sampled_at = 0;
-  std::uint64_t calls_at_look = 0;
-  Ticks looked_at = 0;
-};
-
-/// What is known on the host of the calls that sampling skipped.
-struct SkippedCalls {
-  Ticks stretches = 0;       ///< The time that holds them all.
-  Ticks slow_stretches = 0;  ///< The part of it in which calls followed unusually slowly.
-  Ticks waited = 0;
-
-  void merge(const SkippedCalls& other) noexcept {
-    stretches += other.stretches;
-    slow_stretches += other.slow_stretches;
-    waited += other.waited;
-  }
-};
+/// Names one region of a call tree, also across a reset. The root is 0.
+using NodeId = std::uint32_t;
 
 /// One region of one thread. A skipped call of a leaf with a short name touches only the first
 /// cache line, and a timed one the next two as well.
 struct alignas(64) Node {
   NameEnds name_ends;
-  std::uint32_t name_size = 0;
+  std::uint16_t name_size = 0;
+  bool is_outermost_on_main_thread = false;
+  bool is_in_use = false;  ///< False from a reset until the region is next opened.
   std::uint32_t skip = 0;  ///< Calls to leave untimed before the sampler next looks at the clock.
   /// The siblings that have followed this one: loops repeat, so one of them is usually next.
   std::array<Node*, 2> followers{};
@@ -51,23 +31,27 @@ struct alignas(64) Node {
   double bytes = 0;
   double flops = 0;
   Node* last_child = nullptr;
-  std::uint32_t index = 0;
-  std::uint32_t depth = 0;
+  Ticks interval_end = 0;  ///< A call that ends after this begins a new interval of the history.
   Durations host;
   std::string name;
+  NodeId id = 0;
+  NodeId parent = 0;
+  std::uint32_t depth = 0;
+  /// Its place in CallTree::Figures::on_device; 0 unless a call was meant to be timed there.
+  std::uint32_t device = 0;
+  HistoryCursor history;
   SamplingState sampling;
-  std::unique_ptr<Durations> device;  ///< Null unless a call was meant to be timed on the device.
   SkippedCalls skipped;
-  /// The children's device time read since this region's own, and so that of its open call.
+  /// The children's device time that was read since this region's own span was. The stream runs in
+  /// order, so that time lies in the call that is still open.
   std::uint64_t device_ns_inside = 0;
   Ticks waited = 0;
-  Ticks created_at = 0;
+  Ticks first_opened_at = 0;
   std::uint64_t captured_calls = 0;
   std::uint64_t earlier_threads = 0;  ///< Finished threads that called it.
   std::uint64_t earlier_calls = 0;    ///< Their calls, captured ones too.
-  Node* parent = nullptr;
 
-  /// A call to memcmp would cost as much as the rest of the look-up.
+  /// Compares inline, as a call to memcmp would cost as much as the rest of the look-up.
   bool is_named(std::string_view text, NameEnds ends) const noexcept {
     if (LAPTIME_RARELY(text.size() != name_size || ends.first != name_ends.first ||
                        ends.last != name_ends.last))
@@ -93,25 +77,48 @@ struct alignas(64) Node {
 /// `name` within the length limit, cut between UTF-8 characters.
 std::string_view shortened(std::string_view name) noexcept;
 
-/// The regions of one thread. Nodes never move, and each comes after its parent in nodes().
+/// The regions of one thread. Nodes never move.
 class CallTree {
  public:
   struct LimitsPassed {
     bool depth = false;
     bool regions = false;
     bool name = false;
+    bool memory = false;
   };
 
-  CallTree() { clear(); }
+  /// All that was measured. A snapshot copies it, and so can do its sums without the lock.
+  struct Figures {
+    using Sizes = std::array<std::size_t, 4>;
 
-  Node& root() noexcept { return nodes_.front(); }
-  std::deque<Node>& nodes() noexcept { return nodes_; }
-  const std::deque<Node>& nodes() const noexcept { return nodes_; }
-  HistogramStore& histograms() noexcept { return histograms_; }
-  const HistogramStore& histograms() const noexcept { return histograms_; }
-  LimitsPassed limits_passed() const noexcept { return limits_passed_; }
+    HistogramStore histograms;
+    std::deque<Node> nodes;      ///< By id.
+    std::vector<NodeId> in_use;  ///< In order of first opening, so each after its parent.
+    std::vector<Durations> on_device;
+    HistoryStore histories;
+    LimitsPassed limits_passed;
 
-  /// The child that history predicts, if it is the right one; else null.
+    const Durations* device_of(const Node& node) const noexcept {
+      return node.device != 0 ? &on_device[node.device - 1] : nullptr;
+    }
+
+    /// With these a reader gets its memory ready first, and then holds the lock only to copy.
+    Sizes sizes() const noexcept;
+    void make_room(const Sizes& sizes);
+  };
+
+  explicit CallTree(bool on_main_thread = false);
+
+  Node& root() noexcept { return figures_.nodes.front(); }
+  const Figures& figures() const noexcept { return figures_; }
+  void set_run_start(Ticks start) noexcept { figures_.histories.set_origin(start); }
+
+  template <class Visit>
+  void for_each_node(Visit visit) {
+    for (const NodeId id : figures_.in_use) visit(figures_.nodes[id]);
+  }
+
+  /// The child that earlier calls predict, if it is the right one; else null.
   static Node* predicted_child(const Node& parent, std::string_view name, NameEnds ends) noexcept {
     if (LAPTIME_RARELY(parent.last_child == nullptr)) return nullptr;
     const auto& followers = parent.last_child->followers;
@@ -119,36 +126,55 @@ class CallTree {
     return followers[1]->is_named(name, ends) ? followers[1] : nullptr;
   }
 
-  /// For a tree too large for the cache, whose regions tend to recur in the order of their making.
-  void prefetch_after(const Node& node) const noexcept {
-    if (LAPTIME_RARELY(outgrows_cache_)) prefetch_from(node.index);
+  /// Finds or adds a child. Null past the limit on depth or on regions, or without memory.
+  Node* child(Node& parent, std::string_view name) noexcept;
+
+  /// Adds the time of a call that has just been counted. Without memory the call stays untimed.
+  void add_host_time(Node& node, Ticks begin, Ticks end) noexcept {
+    try {
+      if (LAPTIME_RARELY(end >= node.interval_end)) advance_history(node, end);
+      node.host.add(host_clock::between(begin, end), figures_.histograms);
+    } catch (const std::bad_alloc&) {
+      figures_.limits_passed.memory = true;
+    }
+    if (LAPTIME_RARELY(outgrows_cache_)) prefetch_after(node.id);
   }
 
-  /// Finds or adds a child. Null past the limit on depth or on regions.
-  Node* child(Node& parent, std::string_view name);
+  /// Marks a region as one whose calls should have device times.
+  void expect_device_time(Node& node);
 
-  void clear();
+  /// Gives the region's device times, the new one included.
+  Durations& add_device_time(NodeId id, Ticks host_end, std::uint64_t duration_ns);
+
+  /// Forgets all figures. Regions keep their ids, except those that have not been opened since the
+  /// reset before: their nodes are used again, so that names that come and go take no more memory.
+  void reset();
+
+  /// Puts a region that was open during a reset back in use.
+  void reopen(Node& node);
 
  private:
   struct Key {
-    const Node* parent;
+    NodeId parent;
     std::string_view name;
     bool operator==(const Key& other) const { return parent == other.parent && name == other.name; }
   };
   struct KeyHash {
     std::size_t operator()(const Key& key) const {
-      return std::hash<std::string_view>{}(key.name) + std::size_t{0x9e3779b9} * key.parent->index;
+      return std::hash<std::string_view>{}(key.name) + std::size_t{0x9e3779b9} * key.parent;
     }
   };
 
-  Node* add(Node& parent, std::string_view name);
-  void prefetch_from(std::size_t index) const noexcept;
+  Node* find_or_add(Node& parent, std::string_view name);
+  Node& add(NodeId parent, std::string_view name);
+  [[gnu::cold]] void advance_history(Node& node, Ticks now);
+  void prefetch_after(NodeId id) const noexcept;
 
   bool outgrows_cache_ = false;
-  HistogramStore histograms_;
-  std::deque<Node> nodes_;
+  bool on_main_thread_;
+  Figures figures_;
   std::unordered_map<Key, Node*, KeyHash> children_;
-  LimitsPassed limits_passed_;
+  std::vector<NodeId> free_ids_;
 };
 
 }  // namespace laptime::detail

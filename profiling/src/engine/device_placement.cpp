@@ -17,7 +17,7 @@ std::vector<std::int64_t> place_epochs(const std::vector<TimelineLog::DeviceSpan
                                        const std::vector<Timeline::Span>& spans) {
   std::vector<std::int64_t> anchors(gaps_ns.size(), 0);
   for (const TimelineLog::DeviceSpan& device : device_spans) {
-    const Timeline::Span& span = spans[device.slot];
+    const Timeline::Span& span = spans[device.span];
     std::int64_t earliest_end = span.host_end_ns;
     if (device.duration_ns < longest_trusted_span_ns) {
       earliest_end = std::max(earliest_end, span.host_begin_ns + device.duration_ns);
@@ -75,7 +75,7 @@ void place_on_host_clock(const std::vector<TimelineLog::DeviceSpan>& device_span
                          std::vector<Timeline::Span>& spans) {
   const std::vector<std::int64_t> anchors = place_epochs(device_spans, epoch_gaps_ns, spans);
   for (const TimelineLog::DeviceSpan& device : device_spans) {
-    Timeline::Span& span = spans[device.slot];
+    Timeline::Span& span = spans[device.span];
     span.device_end_ns = anchors[device.epoch] + device.end_ns;
     span.device_begin_ns = span.device_end_ns - device.duration_ns;
   }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/likely.hpp"
+#include "engine/lock.hpp"
 
 namespace laptime::detail {
 
@@ -23,8 +24,8 @@ class HistogramStore {
   using Rows = std::array<std::uint32_t, octaves>;
 
   /// Called for each new region, so that a later outlier finds its row without allocating.
-  void keep_spare_rows() {
-    constexpr std::size_t spare = std::size_t{256} * bins_per_octave;
+  void keep_spare_rows(std::size_t rows = 256) {
+    const std::size_t spare = rows * bins_per_octave;
     if (counts_.capacity() < counts_.size() + spare) counts_.reserve(2 * (counts_.size() + spare));
   }
 
@@ -54,6 +55,8 @@ class HistogramStore {
   /// The value that for_each_bin() would give for `value`.
   static std::uint64_t binned(std::uint64_t value) noexcept { return middle_of(place_of(value)); }
 
+  std::size_t size() const noexcept { return counts_.size(); }
+  void make_room(std::size_t size) { counts_.resize(size); }
   void clear() noexcept { counts_.clear(); }
 
  private:
@@ -62,7 +65,8 @@ class HistogramStore {
     std::size_t bin;
   };
 
-  /// A double's exponent and leading bits are just that, and quicker to get than a bit scan.
+  /// As a double, the value's exponent is its octave and its leading fraction bits are its bin.
+  /// The conversion is quicker than a bit scan.
   static Place place_of(std::uint64_t value) noexcept {
     constexpr std::uint64_t largest = (std::uint64_t{1} << octaves) - 2;
     constexpr unsigned fraction_bits = 52;
@@ -82,6 +86,7 @@ class HistogramStore {
   }
 
   [[gnu::noinline, gnu::cold]] void count_in_new_row(std::uint32_t& row, std::size_t bin) {
+    const Reshaping reshaping;
     const std::size_t start = std::max<std::size_t>(counts_.size(), bins_per_octave);
     counts_.resize(start + bins_per_octave);
     row = static_cast<std::uint32_t>(start);
@@ -144,8 +149,8 @@ struct WeightedSamples {
 /// One region's timed calls on one clock: ticks on the host, nanoseconds on the device.
 struct Durations {
   DurationSums sums;
-  /// It enters the histogram with the next call. Finding its bin is a long chain of steps, which
-  /// can then run while the processor reads its counter instead of after that.
+  /// The last call's time, which enters the histogram only with the next call. Finding its bin
+  /// takes many dependent steps, and this way they overlap with that call's reading of the clock.
   std::uint64_t latest = 0;
   HistogramStore::Rows rows{};
   WeightedSamples samples;

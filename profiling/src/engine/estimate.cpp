@@ -45,6 +45,8 @@ struct Estimate {
   Times* times = nullptr;  ///< Null where no call was timed; the children's totals pass through.
   double measured_ms = 0;
   double ms = 0;
+  double children_measured_ms = 0;
+  double children_ms = 0;
 
   void add_measured(double more_ms) {
     measured_ms += more_ms;
@@ -52,86 +54,77 @@ struct Estimate {
   }
 };
 
-Estimate fill(Times& times, const Tally::Clock& clock, std::uint64_t calls, double ms_per_unit) {
-  const auto to_ms = [&](std::uint64_t value) { return static_cast<double>(value) * ms_per_unit; };
-  const DurationSums& sums = clock.sums;
-  Estimate total{&times, to_ms(sums.total), to_ms(sums.total)};
-  times.estimated = sums.count < calls;
-  if (sums.count == 0) return total;
-  times.first_ms = to_ms(sums.first);
-  times.min_ms = to_ms(std::min(sums.first, sums.later_min));
-  times.max_ms = to_ms(std::max(sums.first, sums.later_max));
-  for (const auto& [value, count] : clock.bins) times.histogram.push_back({to_ms(value), count});
-  normalize(times.histogram);
-  set_percentiles(times);
-  if (times.estimated) {
-    const auto untimed = static_cast<double>(calls - sums.count);
-    const Guess call = guess_untimed_call(clock, untimed);
-    total.ms += untimed * call.mean * ms_per_unit;
-    times.error_ms = untimed * call.error * ms_per_unit;
-  }
-  return total;
+void fill(Estimate& total, Times& times, const Tally::Clock& clock, std::uint64_t calls,
+          double ms_per_unit) {
+  times = times_of(clock, ms_per_unit);
+  times.estimated = clock.sums.count < calls;
+  total.times = &times;
+  total.add_measured(times.total_ms);
+  if (!times.estimated || clock.sums.count == 0) return;
+  const auto untimed = static_cast<double>(calls - clock.sums.count);
+  const Guess call = guess_untimed_call(clock, untimed);
+  total.ms += untimed * call.mean * ms_per_unit;
+  times.error_ms = untimed * call.error * ms_per_unit;
 }
 
+/// Entries come after their parents, so a loop down the indices sees children first, and a loop up
+/// sees parents first. Recursion would overflow a small stack.
 class Estimator {
  public:
-  Estimator(const Tally& tally, double ms_per_tick)
-      : entries_(tally.nodes()),
+  Estimator(Tally& tally, double ms_per_tick)
+      : entries_(tally.entries()),
         ms_per_tick_(ms_per_tick),
+        regions_(entries_.size()),
         host_(entries_.size()),
         device_(entries_.size()) {}
 
   std::vector<Region> run() {
-    Region root;
-    build_children(0, root);
-    settle(host_, 0);
-    settle(device_, 0);
-    const double outside_ms =
-        std::max(to_ms(entries_[0].open_for) - sum_of_children(host_, 0).ms, 0.0);
-    allow_for_hidden_calls(host_, 0, outside_ms);
-    allow_for_hidden_calls(device_, 0, outside_ms + sum_of_children(host_, 0).ms);
-    limit_waits(root);
-    return std::move(root.children);
+    for (std::size_t index = entries_.size(); index-- > 0;) {
+      if (index > 0) build(index);
+      cover_children(host_, index);
+      cover_children(device_, index);
+    }
+    fit_into_parents(host_);
+    fit_into_parents(device_);
+    const double inside_ms = host_[0].children_ms;
+    const double outside_ms = std::max(to_ms(entries_[0].open_for) - inside_ms, 0.0);
+    allow_for_hidden_calls(host_, outside_ms);
+    allow_for_hidden_calls(device_, outside_ms + inside_ms);
+    return assemble();
   }
 
  private:
-  void build(std::size_t index, Region& region) {
-    const Tally::Entry& entry = entries_[index];
-    region.name = entry.name;
+  void build(std::size_t index) {
+    Tally::Entry& entry = entries_[index];
+    Region& region = regions_[index];
+    region.name = std::move(entry.name);
     region.calls = entry.calls;
     region.timed_calls = entry.meant_for_device ? entry.device.sums.count : entry.host.sums.count;
+    // A thread that a signal stopped may have timed a call that it had yet to count.
+    region.timed_calls = std::min(region.timed_calls, region.calls);
     region.captured_calls = entry.captured_calls;
     region.open_calls = entry.open_calls;
+    region.open_ms = to_ms(entry.longest_open);
     region.threads = entry.threads;
-    region.bytes = entry.bytes;
-    region.flops = entry.flops;
-    region.wait_ms = to_ms(entry.waited);
-    host_[index] = fill(region.host, entry.host, entry.calls, ms_per_tick_);
+    region.history = std::move(entry.history);
+    region.bytes += entry.bytes;
+    region.flops += entry.flops;
+    region.wait_ms += to_ms(entry.waited);
+    Region& parent = regions_[entry.parent];
+    parent.bytes += region.bytes;
+    parent.flops += region.flops;
+    parent.wait_ms += region.wait_ms;
+
+    fill(host_[index], region.host, entry.host, entry.calls, ms_per_tick_);
     if (region.host.estimated) use_what_is_known_of_skipped_calls(host_[index], entry);
     host_[index].add_measured(to_ms(entry.open_for));
-    if (entry.device.sums.count > 0) {
-      device_[index] = fill(region.device.emplace(), entry.device, entry.calls, ms_per_ns);
-      device_[index].add_measured(static_cast<double>(entry.open_device_ns) * ms_per_ns);
-      // Calls that were meant to be timed were not left out by chance, so nothing bounds them.
-      if (entry.device.sums.count < entry.host.sums.count) {
-        region.device->error_ms = std::numeric_limits<double>::infinity();
-      }
+    if (entry.device.sums.count == 0) return;
+    fill(device_[index], region.device.emplace(), entry.device, entry.calls, ms_per_ns);
+    device_[index].add_measured(static_cast<double>(entry.open_device_ns) * ms_per_ns);
+    // Calls that were meant to be timed were not left out by chance, so nothing bounds them.
+    if (entry.device.sums.count < entry.host.sums.count) {
+      region.device->error_ms = std::numeric_limits<double>::infinity();
     }
-    build_children(index, region);
-  }
-
-  void build_children(std::size_t index, Region& region) {
-    const std::vector<std::size_t>& children = entries_[index].children;
-    region.children.resize(children.size());
-    for (std::size_t position = 0; position < children.size(); ++position) {
-      Region& child = region.children[position];
-      build(children[position], child);
-      region.bytes += child.bytes;
-      region.flops += child.flops;
-      region.wait_ms += child.wait_ms;
-    }
-    cover_children(host_, index);
-    cover_children(device_, index);
   }
 
   double to_ms(Ticks ticks) const { return static_cast<double>(ticks) * ms_per_tick_; }
@@ -147,73 +140,93 @@ class Estimator {
     total.times->error_ms = std::min(total.times->error_ms, most_ms - waited_ms);
   }
 
-  Estimate sum_of_children(const std::vector<Estimate>& totals, std::size_t index) const {
-    Estimate sum;
-    for (const std::size_t child : entries_[index].children) {
-      sum.measured_ms += totals[child].measured_ms;
-      sum.ms += totals[child].ms;
-    }
-    return sum;
-  }
-
   /// A region took at least what was measured inside it.
   void cover_children(std::vector<Estimate>& totals, std::size_t index) const {
-    const Estimate children = sum_of_children(totals, index);
     Estimate& total = totals[index];
     const bool has_own_time = total.times != nullptr && total.measured_ms > 0;
-    total.measured_ms = std::max(total.measured_ms, children.measured_ms);
-    total.ms = std::max(total.ms, has_own_time ? children.measured_ms : children.ms);
+    total.measured_ms = std::max(total.measured_ms, total.children_measured_ms);
+    total.ms = std::max(total.ms, has_own_time ? total.children_measured_ms : total.children_ms);
+    if (index == 0) return;
+    totals[entries_[index].parent].children_measured_ms += total.measured_ms;
+    totals[entries_[index].parent].children_ms += total.ms;
   }
 
   /// Where scaled children outgrow their parent, their scaled parts shrink to fit.
-  void settle(std::vector<Estimate>& totals, std::size_t index) const {
-    const Estimate& total = totals[index];
-    const Estimate children = sum_of_children(totals, index);
-    const double scaled_ms = children.ms - children.measured_ms;
-    const bool outgrown = children.ms > total.ms && scaled_ms > 0;
-    const double kept = outgrown ? std::max(total.ms - children.measured_ms, 0.0) / scaled_ms : 1;
-    for (const std::size_t position : entries_[index].children) {
-      Estimate& child = totals[position];
-      const double cut_ms = (1 - kept) * (child.ms - child.measured_ms);
-      child.ms -= cut_ms;
-      if (child.times != nullptr && child.times->estimated) child.times->error_ms += cut_ms;
-      settle(totals, position);
+  void fit_into_parents(std::vector<Estimate>& totals) const {
+    for (std::size_t index = 1; index < totals.size(); ++index) {
+      const Estimate& parent = totals[entries_[index].parent];
+      const double scaled_ms = parent.children_ms - parent.children_measured_ms;
+      const bool outgrown = parent.children_ms > parent.ms && scaled_ms > 0;
+      const double kept =
+          outgrown ? std::max(parent.ms - parent.children_measured_ms, 0.0) / scaled_ms : 1;
+      Estimate& total = totals[index];
+      const double cut_ms = (1 - kept) * (total.ms - total.measured_ms);
+      total.ms -= cut_ms;
+      if (total.times == nullptr) continue;
+      Times& times = *total.times;
+      times.total_ms = total.ms;
+      times.self_ms = std::max(total.ms - total.children_ms, 0.0);
+      if (!times.estimated) continue;
+      // With no timed call, nothing bounds what the region took beside its children.
+      times.error_ms = times.histogram.empty() ? total.ms : times.error_ms + cut_ms;
     }
-    if (total.times == nullptr) return;
-    total.times->total_ms = total.ms;
-    total.times->self_ms = std::max(total.ms - children.ms, 0.0);
-    // With no timed call, nothing bounds what the region took beside its children.
-    if (total.times->estimated && total.times->histogram.empty()) total.times->error_ms = total.ms;
   }
 
   /// A slow stretch of skipped calls may be a long call or a pause between calls. It can be the
-  /// former only as far as the parent has `room_ms` that its children do not explain.
-  void allow_for_hidden_calls(const std::vector<Estimate>& totals, std::size_t parent,
-                              double room_ms) const {
-    for (const std::size_t index : entries_[parent].children) {
+  /// former only as far as the parent has room that its children do not explain.
+  void allow_for_hidden_calls(const std::vector<Estimate>& totals, double outermost_room_ms) const {
+    std::vector<double> room_inside_ms(totals.size(), outermost_room_ms);
+    for (std::size_t index = 1; index < totals.size(); ++index) {
+      const double room_ms = room_inside_ms[entries_[index].parent];
       Times* times = totals[index].times;
       const double hidden_ms = std::min(to_ms(entries_[index].skipped.slow_stretches), room_ms);
       if (times != nullptr && times->estimated) times->error_ms += hidden_ms;
-      allow_for_hidden_calls(totals, index,
-                             times != nullptr ? times->self_ms + hidden_ms : room_ms);
+      room_inside_ms[index] = times != nullptr ? times->self_ms + hidden_ms : room_ms;
     }
   }
 
-  /// Waits are always measured, whereas the host total may be an estimate.
-  static void limit_waits(Region& region) {
-    region.wait_ms = std::min(region.wait_ms, region.host.total_ms);
-    for (Region& child : region.children) limit_waits(child);
+  std::vector<Region> assemble() {
+    for (std::size_t index = entries_.size(); index-- > 0;) {
+      const Tally::Entry& entry = entries_[index];
+      Region& region = regions_[index];
+      std::reverse(region.children.begin(), region.children.end());
+      if (index == 0) break;
+      // Waits are always measured, whereas the host total may be an estimate.
+      region.wait_ms = std::min(region.wait_ms, region.host.total_ms);
+      if (entry.parent == 0 && entry.on_workers > 0) {
+        region.worker_ms =
+            region.host.total_ms * (entry.on_workers / (entry.on_workers + entry.on_main_thread));
+      }
+      regions_[entry.parent].children.push_back(std::move(region));
+    }
+    return std::move(regions_[0].children);
   }
 
-  const std::deque<Tally::Entry>& entries_;
+  std::deque<Tally::Entry>& entries_;
   double ms_per_tick_;
+  std::vector<Region> regions_;
   std::vector<Estimate> host_;
   std::vector<Estimate> device_;
 };
 
 }  // namespace
 
-std::vector<Region> estimate_regions(const Tally& tally, double ms_per_tick) {
+Times times_of(const Tally::Clock& clock, double ms_per_unit) {
+  const auto to_ms = [&](std::uint64_t value) { return static_cast<double>(value) * ms_per_unit; };
+  const DurationSums& sums = clock.sums;
+  Times times;
+  if (sums.count == 0) return times;
+  times.total_ms = times.self_ms = to_ms(sums.total);
+  times.first_ms = to_ms(sums.first);
+  times.min_ms = to_ms(std::min(sums.first, sums.later_min));
+  times.max_ms = to_ms(std::max(sums.first, sums.later_max));
+  for (const auto& [value, count] : clock.bins) times.histogram.push_back({to_ms(value), count});
+  normalize(times.histogram);
+  set_percentiles(times);
+  return times;
+}
+
+std::vector<Region> estimate_regions(Tally tally, double ms_per_tick) {
   return Estimator(tally, ms_per_tick).run();
 }
 

@@ -18,6 +18,11 @@ struct Event {
   }
 };
 
+struct EventPair {
+  Event start;
+  Event stop;
+};
+
 /// Runtimes have been seen to return a negative span with no error.
 inline bool is_possible_span(double milliseconds) noexcept {
   constexpr double ten_years_ms = 3.2e11;

@@ -8,7 +8,12 @@
 #include <cpuid.h>
 #endif
 
+#include "engine/forks.hpp"
+
 namespace laptime::detail::host_clock {
+
+NanosecondSource substitute = nullptr;
+
 namespace {
 
 // Paired readings are good to some 30 ns, so this window gives a scale within 0.02%.
@@ -61,25 +66,9 @@ Reading read_beside() {
   return best;
 }
 
-struct Origin {
-  Reading steady;
-  Reading unix_time;
-};
-
-const Origin& origin() {
-  static const Origin first = [] {
-    if (substitute == nullptr && !counter_is_invariant()) {
-      substitute = nanoseconds<std::chrono::steady_clock>;
-    }
-    return Origin{read_beside<std::chrono::steady_clock>(),
-                  read_beside<std::chrono::system_clock>()};
-  }();
-  return first;
-}
-
 double measure_scale() {
-  Reading begin = origin().steady;
   if (substitute != nullptr) return 1;
+  Reading begin = read_beside<std::chrono::steady_clock>();
   for (;;) {
     const Reading end = read_beside<std::chrono::steady_clock>();
     const std::uint64_t window = end.ns - begin.ns;
@@ -91,21 +80,34 @@ double measure_scale() {
   }
 }
 
+struct Calibration {
+  Reading unix_time;
+  double nanoseconds_per_tick;
+};
+
+MadeOnce<Calibration> calibration;
+
+const Calibration& calibrated() {
+  return calibration.get([] {
+    if (substitute == nullptr && !counter_is_invariant()) {
+      substitute = nanoseconds<std::chrono::steady_clock>;
+    }
+    return Calibration{read_beside<std::chrono::system_clock>(), measure_scale()};
+  });
+}
+
 }  // namespace
 
-void start() { origin(); }
+void start() { calibrated(); }
 
 void use(NanosecondSource source) { substitute = source; }
 
-double nanoseconds_per_tick() {
-  static const double scale = measure_scale();
-  return scale;
-}
+double nanoseconds_per_tick() noexcept { return calibrated().nanoseconds_per_tick; }
 
 std::int64_t to_unix_ns(Ticks ticks) {
-  const Reading& zero = origin().unix_time;
+  const auto& [zero, scale] = calibrated();
   const auto since = static_cast<double>(static_cast<std::int64_t>(ticks - zero.ticks));
-  return static_cast<std::int64_t>(zero.ns) + std::llround(since * nanoseconds_per_tick());
+  return static_cast<std::int64_t>(zero.ns) + std::llround(since * scale);
 }
 
 }  // namespace laptime::detail::host_clock

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <laptime/profiling/export.hpp>
 
 #include "engine/likely.hpp"
 
@@ -14,13 +15,13 @@ namespace host_clock {
 using NanosecondSource = std::uint64_t (*)();
 
 /// Null while the CPU's counter is in use.
-inline NanosecondSource substitute = nullptr;
+extern NanosecondSource substitute;
 
-/// Chooses the clock. Must precede now(); costs microseconds the first time.
+/// Chooses the clock. Must precede all other calls; takes 0.3 ms the first time.
 void start();
 
 /// Takes all host times from `source`. For simulations, before any profiler is enabled.
-void use(NanosecondSource source);
+LAPTIME_EXPORT void use(NanosecondSource source);
 
 inline Ticks read_counter() noexcept {
 #if defined(__x86_64__)
@@ -34,15 +35,17 @@ inline Ticks read_counter() noexcept {
 #endif
 }
 
-inline Ticks now() noexcept { return substitute == nullptr ? read_counter() : substitute(); }
+inline Ticks now() noexcept {
+  return LAPTIME_LIKELY(substitute == nullptr) ? read_counter() : substitute();
+}
 
 /// Counters of two cores can differ by a few ticks, which must not wrap around.
 inline Ticks between(Ticks begin, Ticks end) noexcept {
   return LAPTIME_LIKELY(end > begin) ? end - begin : 0;
 }
 
-/// Fixed at the first call, so that all snapshots agree.
-double nanoseconds_per_tick();
+/// Fixed by start(), so that all snapshots agree.
+double nanoseconds_per_tick() noexcept;
 
 std::int64_t to_unix_ns(Ticks ticks);
 

@@ -4,6 +4,8 @@
 
 #include <laptime/profiling/options.hpp>
 
+#include "engine/thread_copy.hpp"
+
 namespace laptime::detail {
 namespace {
 
@@ -20,30 +22,26 @@ const char* reason_unread(const ClockStatus& status) {
 
 }  // namespace
 
-void IncidentReport::NamedCount::add(const Incidents::Count& count) {
-  if (times == 0 && count.first != nullptr) first = count.first->name;
+void IncidentReport::NamedCount::add(const Incidents::Count& count, const CallTree::Figures& tree) {
+  if (times == 0) first = tree.nodes[count.first].name;
   times += count.times;
 }
 
-void IncidentReport::add(const Incidents& incidents, CallTree::LimitsPassed limits) {
-  stray_pops_.add(incidents.stray_pops);
-  missing_pops_.add(incidents.missing_pops);
-  open_at_reset_.add(incidents.open_at_reset);
-  spans_.overflowed += incidents.spans.overflowed;
-  spans_.impossible += incidents.spans.impossible;
-  spans_.note(incidents.spans.failure);
-  spans_.note(incidents.spans.refusal);
+void IncidentReport::add(const ThreadCopy& thread) {
+  stray_pops_.add(thread.incidents.stray_pops, thread.tree);
+  missing_pops_.add(thread.incidents.missing_pops, thread.tree);
+  open_at_reset_.add(thread.incidents.open_at_reset, thread.tree);
+  spans_.merge(thread.incidents.spans);
+  const CallTree::LimitsPassed& limits = thread.tree.limits_passed;
   limits_.depth |= limits.depth;
   limits_.regions |= limits.regions;
   limits_.name |= limits.name;
+  limits_.memory |= limits.memory;
+  if (thread.unread_spans > 0) unread_because_ = thread.unread_because;
+  unread_ += thread.unread_spans;
 }
 
-void IncidentReport::add_unread(std::size_t spans, const ClockStatus& why) {
-  if (spans > 0) unread_because_ = why;
-  unread_ += spans;
-}
-
-std::vector<std::string> IncidentReport::warnings() const {
+std::vector<std::string> IncidentReport::warnings(bool has_read_device) const {
   std::vector<std::string> lines;
   const auto say_if = [&](bool happened, const char* sentence, const auto&... values) {
     if (happened) lines.push_back(fmt::vformat(sentence, fmt::make_format_args(values...)));
@@ -51,8 +49,9 @@ std::vector<std::string> IncidentReport::warnings() const {
   say_if(!spans_.failure.ok(), "Some calls have no device time: {}.",
          describe_failure(spans_.failure));
   say_if(!spans_.refusal.ok(), "Some calls have no device time: {}.", spans_.refusal.reason);
-  say_if(unread_ > 0, "{} call(s) have no device time in this snapshot: {}.", unread_,
-         reason_unread(unread_because_));
+  say_if(
+      unread_ > 0, "{} call(s) have no device time in this snapshot: {}.", unread_,
+      has_read_device ? reason_unread(unread_because_) : "it was taken without asking the device");
   say_if(spans_.overflowed > 0, "{} call(s) have no device time: {} spans were already pending.",
          spans_.overflowed, limits::pending_spans_per_thread);
   say_if(spans_.impossible > 0,
@@ -73,6 +72,7 @@ std::vector<std::string> IncidentReport::warnings() const {
          "Regions past the limit of {} distinct regions on a thread count in their parent.",
          limits::regions_per_thread);
   say_if(limits_.name, "Names longer than the limit of {} bytes were cut.", limits::name_bytes);
+  say_if(limits_.memory, "Memory ran out: some calls are untimed, or count in their parent.");
   return lines;
 }
 

@@ -4,19 +4,21 @@
 #include <vector>
 
 #include "engine/call_tree.hpp"
-#include "engine/span_queue.hpp"
+#include "engine/device_lane.hpp"
 
 namespace laptime::detail {
+
+struct ThreadCopy;
 
 /// What went amiss on one thread, kept without formatting until a snapshot is taken.
 struct Incidents {
   /// How often, and the first region concerned.
   struct Count {
     std::uint64_t times = 0;
-    const Node* first = nullptr;
+    NodeId first = 0;
 
-    void note(const Node* node) noexcept {
-      if (times++ == 0) first = node;
+    void note(const Node& node) noexcept {
+      if (times++ == 0) first = node.id;
     }
   };
 
@@ -29,16 +31,17 @@ struct Incidents {
 /// Gathers the incidents of all threads into one sentence for each kind.
 class IncidentReport {
  public:
-  void add(const Incidents& incidents, CallTree::LimitsPassed limits);
-  void add_unread(std::size_t spans, const ClockStatus& why);
-  std::vector<std::string> warnings() const;
+  void add(const ThreadCopy& thread);
+
+  /// `has_read_device` is false for a snapshot that did not ask for the pending spans.
+  std::vector<std::string> warnings(bool has_read_device) const;
 
  private:
   struct NamedCount {
     std::uint64_t times = 0;
     std::string first;
 
-    void add(const Incidents::Count& count);
+    void add(const Incidents::Count& count, const CallTree::Figures& tree);
   };
 
   NamedCount stray_pops_;

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "engine/recorder_shortcuts.hpp"
+#include "engine/fast_path.hpp"
+#include "engine/forks.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -16,21 +17,23 @@ struct Trial {
   double shortest_span = 0;
 };
 
-/// Not inlined, like the call that a real region makes.
-[[gnu::noinline]] OpenRegion open_for_calibration(Recorder& recorder, std::string_view name,
-                                                  ThreadState& thread) {
+// These two are not inlined, like the calls that a real region makes.
+[[gnu::noinline]] std::uint64_t open_for_calibration(Recorder& recorder, std::string_view name,
+                                                     ThreadState& thread) {
   const std::uint64_t token =
-      markers::has_known_listener()
-          ? 0
-          : recorder.open_quickly(name, NameEnds(name), {}, RegionKind::scoped, thread);
-  return {&recorder, token != 0 ? token : recorder.open(name, {}, RegionKind::scoped)};
+      recorder.open_quickly(name, NameEnds(name), {}, RegionKind::scoped, thread);
+  return token != 0 ? token : recorder.open(name, {}, RegionKind::scoped, {});
+}
+
+[[gnu::noinline]] void close_for_calibration(Recorder& recorder, std::uint64_t token,
+                                             const ThreadState& thread) {
+  if (!recorder.close_quickly(token, thread)) recorder.close(token);
 }
 
 Trial time_empty_regions(const ProfilingOptions& options) {
   const auto quota = std::make_shared<TimelineQuota>();
-  quota->set_limit(rounds * calls_per_round);
-  Recorder recorder(nullptr, quota);
-  recorder.silence();
+  quota->configure(options);
+  Recorder recorder(nullptr, quota, {});
   OwnCost assumed;
   assumed.timed = 1;
   recorder.configure(options, assumed);
@@ -38,20 +41,22 @@ Trial time_empty_regions(const ProfilingOptions& options) {
   for (std::size_t round = 0; round < rounds; ++round) {
     const Ticks begin = host_clock::now();
     for (std::size_t call = 0; call < calls_per_round; ++call) {
-      close_region(open_for_calibration(recorder, "calibration", thread_state), thread_state);
+      close_for_calibration(recorder, open_for_calibration(recorder, "calibration", thread_state),
+                            thread_state);
     }
     const auto spent = static_cast<double>(host_clock::between(begin, host_clock::now()));
     best.ticks_per_call = std::min(best.ticks_per_call, spent / calls_per_round);
   }
-  Tally tally;
-  recorder.add_to(tally, {});
-  best.shortest_span = static_cast<double>(tally.nodes().back().host.sums.later_min);
+  ThreadCopy copy;
+  recorder.copy_to(copy, nullptr, 0, {});
+  best.shortest_span = static_cast<double>(copy.tree.nodes.back().host.sums.later_min);
   return best;
 }
 
 OwnCost measure() {
   ProfilingOptions with_timeline;
   with_timeline.timeline = true;
+  with_timeline.timeline_limit = rounds * calls_per_round;
   ProfilingOptions starved;
   starved.overhead_budget = 1e-9;
   const Trial plain = time_empty_regions({});
@@ -62,8 +67,8 @@ OwnCost measure() {
 }  // namespace
 
 const OwnCost& own_cost() {
-  static const OwnCost measured = measure();
-  return measured;
+  static MadeOnce<OwnCost> measured;
+  return measured.get(measure);
 }
 
 }  // namespace laptime::detail

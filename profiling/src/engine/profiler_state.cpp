@@ -1,204 +1,153 @@
 #include "engine/profiler_state.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "engine/estimate.hpp"
-#include "runtime/process.hpp"
-#include "runtime/this_thread.hpp"
+#include "engine/forks.hpp"
 
 namespace laptime::detail {
-namespace {
-
-std::atomic<std::uint64_t> last_id{0};
-
-/// Events enter a stream in host order, so threads' spans overlap only if their host times do.
-bool device_spans_overlap(std::vector<Recorder::Usage> threads) {
-  std::sort(threads.begin(), threads.end(), [](const auto& left, const auto& right) {
-    return left.first_device_span < right.first_device_span;
-  });
-  Ticks busy_until = 0;
-  for (const Recorder::Usage& thread : threads) {
-    if (thread.last_device_span == 0) continue;
-    if (thread.first_device_span < busy_until) return true;
-    busy_until = std::max(busy_until, thread.last_device_span);
-  }
-  return false;
-}
-
-double overhead_ticks(const std::vector<Recorder::Usage>& threads, const Timeline& timeline) {
-  if (threads.empty()) return 0;
-  const OwnCost& cost = own_cost();
-  double ticks =
-      static_cast<double>(timeline.spans.size()) * (cost.timed_with_timeline - cost.timed);
-  for (const Recorder::Usage& thread : threads) {
-    ticks += static_cast<double>(thread.timed_calls) * cost.timed +
-             static_cast<double>(thread.sampled_calls) * (cost.sampled() - cost.timed) +
-             static_cast<double>(thread.skipped_calls) * cost.skipped +
-             static_cast<double>(thread.in_device_calls);
-  }
-  return std::max(ticks, 0.0);
-}
-
-void warn_if_over_budget(ExecutorProfile& profile, const std::vector<Recorder::Usage>& threads,
-                         double budget) {
-  constexpr double accuracy_of_own_cost = 1.5;
-  double run_ms = 0;
-  for (const Recorder::Usage& thread : threads) {
-    run_ms +=
-        static_cast<double>(thread.since_first_call) * host_clock::nanoseconds_per_tick() * 1e-6;
-  }
-  if (budget == 0 || profile.overhead_ms <= accuracy_of_own_cost * budget * run_ms) return;
-  profile.warnings.push_back(
-      fmt::format("Profiling took about {:.1f}% of the host's time, more than the budget of {:g}%: "
-                  "first calls are always timed, and every call is counted.",
-                  100 * std::min(profile.overhead_ms / run_ms, 1.0), 100 * budget));
-}
-
-}  // namespace
 
 ProfilerState::ProfilerState(Identity identity, std::unique_ptr<DeviceClock> clock)
-    : id_(++last_id),
-      clock_(std::move(clock)),
-      timer_(clock_.get()),
-      identity_(std::move(identity)),
-      quota_(std::make_shared<TimelineQuota>()) {}
+    : stream_(clock != nullptr ? std::make_shared<DeviceStream>(std::move(clock)) : nullptr),
+      quota_(std::make_shared<TimelineQuota>()),
+      timer_(stream_ != nullptr ? stream_->clock.get() : nullptr) {
+  settings_.identity = std::move(identity);
+  settings_.is_asynchronous = stream_ != nullptr;
+  settings_.stream_per_thread = stream_ != nullptr && stream_->is_per_thread;
+}
 
 void ProfilerState::configure(const ProfilingOptions& options) {
   host_clock::start();
   const OwnCost cost = options.overhead_budget > 0 ? own_cost() : OwnCost{};
-  const std::lock_guard lock(mutex_);
-  options_ = options;
-  cost_ = cost;
-  quota_->set_limit(options.timeline_limit);
-  for (const auto& recorder : recorders_) recorder->configure(options_, cost_);
+  const std::lock_guard claiming(claiming_lock_);
+  {
+    const std::lock_guard lock(lock_);
+    settings_.options = options;
+    cost_ = cost;
+  }
+  quota_->configure(options);
+  for (const auto& recorder : recorders_) recorder->configure(options, cost);
 }
 
-std::shared_ptr<Recorder> ProfilerState::claim_recorder() {
-  const std::lock_guard lock(mutex_);
-  auto claimed = std::find_if(recorders_.begin(), recorders_.end(),
-                              [](const auto& recorder) { return recorder->adopt(); });
-  if (claimed == recorders_.end()) {
-    claimed = recorders_.insert(
-        claimed, std::make_shared<Recorder>(closed_ ? nullptr : clock_.get(), quota_));
+std::shared_ptr<Recorder> ProfilerState::claim_recorder(const ThreadRole& role) {
+  const std::lock_guard claiming(claiming_lock_);
+  const auto vacant = std::find_if(recorders_.begin(), recorders_.end(), [&](const auto& recorder) {
+    return role.main_thread_time == nullptr && recorder->adopt();
+  });
+  const bool is_new = vacant == recorders_.end();
+  std::shared_ptr<Recorder> claimed =
+      is_new ? std::make_shared<Recorder>(closed_ ? nullptr : stream_, quota_, role) : *vacant;
+  claimed->configure(settings_.options, cost_);
+  if (is_new) {
+    const std::lock_guard lock(lock_);
+    const Reshaping reshaping;
+    recorders_.push_back(claimed);
   }
-  (*claimed)->configure(options_, cost_);
-  return *claimed;
+  return claimed;
 }
 
 std::vector<std::shared_ptr<Recorder>> ProfilerState::recorders() const {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   return recorders_;
 }
 
-void ProfilerState::read_pending() {
-  if (clock_ == nullptr) return;
+Ticks ProfilerState::read_pending_locked(const Patience& patience) {
   Ticks waited = 0;
-  for (const auto& recorder : recorders()) waited += recorder->read_pending();
-  if (Recorder* own = this_thread::find_recorder(*this)) own->add_wait(waited);
+  for (const auto& recorder : recorders()) waited += recorder->read_pending(patience);
+  return waited;
 }
 
-ExecutorProfile ProfilerState::snapshot() {
-  ExecutorProfile profile;
-  Tally tally;
-  IncidentReport incidents;
-  std::vector<Recorder::Usage> threads;
-  {
-    const std::lock_guard reading(reading_mutex_);
-    read_pending();
-    for (const auto& recorder : recorders()) {
-      const auto thread = static_cast<std::uint32_t>(threads.size());
-      threads.push_back(recorder->add_to(tally, {&incidents, &profile.timeline, thread}));
-    }
-  }
-  const Identity names = identity();
-  profile.label = names.label;
-  profile.kind = names.kind;
-  profile.device = names.device;
-  profile.hostname = hostname();
-  profile.rank = launcher_rank().value_or(0);
-  profile.hardware = hardware();
-  profile.warnings = incidents.warnings();
-  if (threads.empty()) return profile;
+Ticks ProfilerState::read_pending(const Patience& patience) {
+  if (!is_asynchronous() || !reading_lock_.try_lock_within(patience)) return 0;
+  const std::lock_guard reading(reading_lock_, std::adopt_lock);
+  return read_pending_locked(patience);
+}
 
-  const double ms_per_tick = host_clock::nanoseconds_per_tick() * 1e-6;
-  profile.regions = estimate_regions(tally, ms_per_tick);
-  profile.overhead_ms = overhead_ticks(threads, profile.timeline) * ms_per_tick;
-  if (clock_ == nullptr) {
-    profile.hardware.resolution_ms = std::max(own_cost().empty_span, 1.0) * ms_per_tick;
+ExecutorProfile ProfilerState::snapshot(const SnapshotRequest& request) {
+  ProfilerSettings settings;
+  std::vector<std::shared_ptr<Recorder>> threads;
+  bool is_shared = false;
+  {
+    const Lock::Reading reading(lock_, request.patience);
+    if (!reading) throw Error("a profiler stayed locked");
+    settings = settings_;
+    threads = recorders_;
+    is_shared = settings.stream_was_shared || (stream_ != nullptr && stream_->is_shared);
   }
-  profile.timeline.stream_per_thread = clock_ != nullptr && clock_->stream_per_thread();
-  profile.shared_stream = !profile.timeline.stream_per_thread && device_spans_overlap(threads);
-  if (profile.shared_stream) {
-    profile.warnings.emplace_back(
-        "Several threads share the stream, so their device spans overlap and include each "
-        "other's work. No rates are shown.");
-  }
-  warn_if_over_budget(profile, threads, budget());
-  if (profile.timeline.dropped > 0) {
-    profile.warnings.push_back(
-        fmt::format("The timeline is full at its limit of {}: {} later entries were dropped.",
-                    quota_->limit(), profile.timeline.dropped));
-  }
-  return profile;
+  settings.stream_was_shared = is_shared;
+  return take_snapshot(settings, threads, timer_, request);
 }
 
 void ProfilerState::reset() {
-  const std::lock_guard reading(reading_mutex_);
+  const std::lock_guard reading(reading_lock_);
   quota_->refill();
+  timer_.forget_spans();
   for (const auto& recorder : recorders()) recorder->reset();
+  const std::lock_guard lock(lock_);
+  ++settings_.resets;
+  if (stream_ != nullptr) stream_->is_shared = stream_->threads_in_regions > 1;
 }
 
-void ProfilerState::close() {
-  const std::lock_guard reading(reading_mutex_);
+Ticks ProfilerState::close() {
+  const std::lock_guard reading(reading_lock_);
   {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard claiming(claiming_lock_);
     closed_ = true;
   }
   timer_.close(true);
-  read_pending();
+  const Ticks waited = read_pending_locked({});
   for (const auto& recorder : recorders()) recorder->release_device();
+  return waited;
 }
 
 void ProfilerState::forget_stream() noexcept {
-  if (clock_ != nullptr) clock_->forget_stream();
+  const std::lock_guard lock(lock_);
+  if (stream_ != nullptr) stream_->clock->forget_stream();
 }
 
 void ProfilerState::shut_down() noexcept {
-  const std::lock_guard reading(reading_mutex_);
+  const std::lock_guard reading(reading_lock_);
   timer_.close(false);
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard claiming(claiming_lock_);
   closed_ = true;
-  for (const auto& recorder : recorders_) {
-    recorder->release_device();
-    recorder->orphan();
-  }
+  for (const auto& recorder : recorders_) recorder->release_device();
+  is_shut_down_ = true;
+  std::shared_ptr<DeviceStream> last;  // Destroys the clock once the lock is free.
+  const std::lock_guard lock(lock_);
+  last.swap(stream_);
+  settings_.stream_was_shared = last != nullptr && last->is_shared;
 }
 
-double ProfilerState::budget() const {
-  const std::lock_guard lock(mutex_);
-  return options_.overhead_budget;
+void ProfilerState::restart_in_child(const std::shared_ptr<Recorder>& own, const ThreadRole& role) {
+  for (Lock* lock : {&reading_lock_, &lock_, &claiming_lock_}) new (lock) Lock;
+  if (stream_ != nullptr) abandon(stream_);
+  if (!recorders_.empty()) abandon(recorders_);
+  timer_.restart_in_child();
+  quota_->refill();
+  if (own == nullptr) return;
+  own->restart_in_child(quota_, role);
+  own->configure(settings_.options, cost_);
+  recorders_.push_back(own);
 }
 
 Identity ProfilerState::identity() const {
-  const std::lock_guard lock(mutex_);
-  return identity_;
+  const std::lock_guard lock(lock_);
+  return settings_.identity;
 }
 
 void ProfilerState::set_label(std::string label) {
-  const std::lock_guard lock(mutex_);
-  identity_.label = std::move(label);
+  const std::lock_guard lock(lock_);
+  const Reshaping reshaping;
+  settings_.identity.label.swap(label);
 }
 
 HardwareLimits ProfilerState::hardware() const {
-  const std::lock_guard lock(mutex_);
-  return hardware_;
+  const std::lock_guard lock(lock_);
+  return settings_.hardware;
 }
 
 void ProfilerState::set_hardware(const HardwareLimits& hardware) {
-  const std::lock_guard lock(mutex_);
-  hardware_ = hardware;
+  const std::lock_guard lock(lock_);
+  settings_.hardware = hardware;
 }
 
 }  // namespace laptime::detail

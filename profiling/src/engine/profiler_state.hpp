@@ -1,10 +1,10 @@
 #pragma once
 
 #include <laptime/profiling/profiler.hpp>
-#include <mutex>
 #include <vector>
 
 #include "engine/recorder.hpp"
+#include "engine/snapshot.hpp"
 #include "engine/timer.hpp"
 
 namespace laptime::detail {
@@ -14,24 +14,35 @@ class ProfilerState {
  public:
   ProfilerState(Identity identity, std::unique_ptr<DeviceClock> clock);
 
-  /// Never used again, unlike an address.
-  std::uint64_t id() const noexcept { return id_; }
   Timer& timer() noexcept { return timer_; }
+  bool is_asynchronous() const noexcept { return settings_.is_asynchronous; }
+  bool is_shut_down() const noexcept { return is_shut_down_; }
 
   void configure(const ProfilingOptions& options);
 
   /// A recorder for the calling thread: one whose thread has ended, or a new one.
-  std::shared_ptr<Recorder> claim_recorder();
+  std::shared_ptr<Recorder> claim_recorder(const ThreadRole& role);
 
-  ExecutorProfile snapshot();
+  /// Waits for the events of finished regions and reads them. Gives how long it waited.
+  Ticks read_pending(const Patience& patience = {});
+
+  /// What has been read so far, without any vendor call.
+  ExecutorProfile snapshot(const SnapshotRequest& request);
+
   void reset();
-  void close();
+
+  /// Reads and frees the events. Gives how long it waited for them.
+  Ticks close();
 
   /// From here on the stream is not handed to the vendor, as its owner may have destroyed it.
   void forget_stream() noexcept;
 
-  /// Frees the events unread, as the Profiler goes.
+  /// Frees the events unread and destroys the clock, as the Profiler goes.
   void shut_down() noexcept;
+
+  /// Forgets the parent's calls and never again touches its device. `own` is the recorder of the
+  /// thread that forked, if it has one.
+  void restart_in_child(const std::shared_ptr<Recorder>& own, const ThreadRole& role);
 
   Identity identity() const;
   void set_label(std::string label);
@@ -40,24 +51,22 @@ class ProfilerState {
 
  private:
   std::vector<std::shared_ptr<Recorder>> recorders() const;
-  double budget() const;
-  /// Called with reading_mutex_ held.
-  void read_pending();
+  Ticks read_pending_locked(const Patience& patience);
 
-  const std::uint64_t id_;
-  const std::unique_ptr<DeviceClock> clock_;
-  Timer timer_;
   /// Held while waiting for the device, so no region may need it.
-  std::mutex reading_mutex_;
-  /// Guards the members below.
-  mutable std::mutex mutex_;
-  Identity identity_;
-  HardwareLimits hardware_;
-  ProfilingOptions options_;
+  Lock reading_lock_;
+  /// Guards the members below. It is never held across a vendor call.
+  mutable Lock lock_;
+  /// Keeps a new recorder from missing a change of options, or the closing of the device.
+  Lock claiming_lock_;
+  ProfilerSettings settings_;
   OwnCost cost_;
   bool closed_ = false;
+  std::atomic<bool> is_shut_down_{false};
+  std::shared_ptr<DeviceStream> stream_;
   std::vector<std::shared_ptr<Recorder>> recorders_;
   std::shared_ptr<TimelineQuota> quota_;
+  Timer timer_;
 };
 
 }  // namespace laptime::detail

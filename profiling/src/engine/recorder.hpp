@@ -1,68 +1,47 @@
 #pragma once
 
 #include <laptime/profiling/options.hpp>
-#include <laptime/profiling/region.hpp>
 #include <mutex>
 #include <optional>
-#include <thread>
 
-#include "engine/biased_lock.hpp"
-#include "engine/call_tree.hpp"
-#include "engine/incidents.hpp"
-#include "engine/own_cost.hpp"
+#include "engine/device_lane.hpp"
+#include "engine/lock.hpp"
+#include "engine/region_stack.hpp"
 #include "engine/sampler.hpp"
-#include "engine/span_queue.hpp"
-#include "engine/tally.hpp"
-#include "engine/timeline_log.hpp"
-#include "runtime/listeners/markers.hpp"
+#include "engine/thread_copy.hpp"
+#include "engine/time_in_regions.hpp"
 
 namespace laptime::detail {
 
-enum class RegionKind : std::uint8_t { scoped, scoped_uncapturable, pushed };
+/// Where a recorder's thread stands in its process.
+struct ThreadRole {
+  TimeInRegions* main_thread_time = nullptr;  ///< Null on all threads but the main one.
+  Ticks run_start = 0;
+  std::uint32_t forks = 0;  ///< Tells the recorders that a child inherited from its own.
+};
 
-/// The regions of one thread on one profiler: its stack, call tree and device events.
-/// Only its thread opens regions, but any thread may make the other calls.
-class alignas(64) Recorder {
+/// The regions of one thread on one profiler. It owns the thread's region stack, call tree and
+/// device lane, and passes each call through them. Only its thread opens regions, but any thread
+/// may make the other calls.
+class alignas(64) Recorder final : SpanReceiver {
  public:
-  /// What a snapshot takes from a recorder besides its call tree.
-  struct Extras {
-    IncidentReport* incidents = nullptr;
-    Timeline* timeline = nullptr;
-    std::uint32_t thread = 0;
-  };
+  /// `stream` is null where there is no device.
+  Recorder(std::shared_ptr<DeviceStream> stream, std::shared_ptr<TimelineQuota> quota,
+           const ThreadRole& role);
 
-  struct Usage {
-    std::uint64_t timed_calls = 0;
-    std::uint64_t skipped_calls = 0;
-    std::uint64_t sampled_calls = 0;
-    Ticks in_device_calls = 0;
-    Ticks since_first_call = 0;
-    Ticks first_device_span = 0;
-    Ticks last_device_span = 0;
-  };
-
-  Recorder(DeviceClock* clock, std::shared_ptr<TimelineQuota> quota);
-
-  /// Hides its regions from the markers' listeners.
-  void silence() noexcept { is_silent_ = true; }
-
+  const ThreadRole& role() const noexcept { return role_; }
   void configure(const ProfilingOptions& options, const OwnCost& cost);
 
+  // Recording, in recorder.cpp.
+
   /// Gives the token that close() takes.
-  std::uint64_t open(std::string_view name, Work work, RegionKind kind);
+  std::uint64_t open(std::string_view name, Work work, RegionKind kind, const Ticket& ticket);
   void close(std::uint64_t token) noexcept;
 
-  /// The commonest cases of open() and close(), defined in recorder_shortcuts.hpp. They give 0 and
-  /// false where the full form is needed. Only open() tells the markers' listeners.
-  inline std::uint64_t open_quickly(std::string_view name, NameEnds ends, Work work,
-                                    RegionKind kind, ThreadState& thread) noexcept;
-  inline bool close_quickly(std::uint64_t token, const ThreadState& thread) noexcept;
+  /// Opens a region for the listeners alone.
+  std::uint64_t open_unrecorded(const Ticket& ticket);
 
-  /// Opens a region for the markers alone.
-  std::uint64_t open_unrecorded(const markers::Ticket& ticket);
-
-  /// Notes a push_region made while profiling is off. False if no region is open to confuse it
-  /// with.
+  /// Notes a push made while profiling is off. False if no region is open to confuse it with.
   bool push_unrecorded();
 
   /// Closes the innermost pushed region. False if none is open inside the innermost scoped one.
@@ -76,107 +55,76 @@ class alignas(64) Recorder {
   bool add_mark(std::string_view name);
   void add_activity(std::string_view name, Timeline::DeviceWork work);
 
+  // The commonest cases of open() and close(), in fast_path.hpp. They give 0 and false where the
+  // full form is needed.
+
+  inline std::uint64_t open_quickly(std::string_view name, NameEnds ends, Work work,
+                                    RegionKind kind, ThreadState& thread) noexcept;
+  inline bool close_quickly(std::uint64_t token, const ThreadState& thread) noexcept;
+
+  // Reading, resetting and handing over, in recorder_upkeep.cpp. One thread at a time may be in the
+  // first three.
+
   /// Waits for the pending spans, without holding up the recorder's thread, and reads them.
-  /// One thread at a time may be in this, reset() or release_device().
-  /// Gives how long it waited.
-  Ticks read_pending() noexcept;
-  Usage add_to(Tally& tally, const Extras& extras);
+  /// Gives how long it waited for the device.
+  Ticks read_pending(const Patience& patience) noexcept;
   void reset();
   void release_device() noexcept;
 
-  /// The profiler is gone: no more regions will be opened.
-  void orphan() noexcept { orphaned_ = true; }
-  bool orphaned() const noexcept { return orphaned_; }
-  /// Whether no ScopedRegion refers to this recorder.
-  bool unreferenced() noexcept;
+  /// Makes no vendor call. False, with nothing copied, if the lock was not to be had.
+  bool copy_to(ThreadCopy& copy, Timeline* timeline, std::uint32_t thread,
+               const Patience& patience);
+
+  /// Whether a ScopedRegion still refers to this recorder.
+  bool has_guards() noexcept;
 
   /// Called as the thread ends. Another may then adopt() the recorder, which bounds memory.
   void vacate() noexcept;
   bool adopt() noexcept;
 
+  /// For the thread that forked: forgets the parent's calls and device, but keeps track of the
+  /// regions that are open, so that their ends still pair up.
+  void restart_in_child(std::shared_ptr<TimelineQuota> quota, const ThreadRole& role);
+
  private:
-  enum class Timing : std::uint8_t {
-    host,
-    device,  ///< The frame holds a pair of events.
-    host_without_events,
-    skipped,
-    captured,
-    unrecorded,
-    past_limit
-  };
-
-  /// What closing a frame takes.
-  enum class Exit : std::uint8_t { full, pop_markers, time_on_host, count_only };
-
   /// What open_quickly() may do for a call that is to be timed.
-  enum class Shortcut : std::uint8_t { none, host, host_with_timeline };
+  enum class FastPath : std::uint8_t { none, host, host_with_timeline };
 
-  struct Frame {
-    Node* scope;  ///< Where children go.
-    Node* node;   ///< Where time and work go.
-    std::uint64_t token;
-    Ticks begin;
-    Work work;
-    TimelineLog::Slot slot;
-    Timing timing;
-    RegionKind kind;
-    Exit exit;
-    std::uint64_t repeats;  ///< Further identical pushes, unless the frame is recorded.
-    markers::Ticket ticket;
-    EventPair events;
-    Ticks device_cost;
-    Ticks waited;  ///< Kept for sampled calls alone.
+  inline std::uint64_t open_in_fast_path(std::string_view name, NameEnds ends, Work work,
+                                         RegionKind kind, ThreadState& thread) noexcept;
+  inline bool close_in_fast_path(std::uint64_t token) noexcept;
 
-    bool recorded() const noexcept { return timing < Timing::unrecorded; }
-    bool timed() const noexcept { return timing <= Timing::host_without_events; }
-  };
-
-  Frame& push_frame(Node* node, RegionKind kind, const markers::Ticket& ticket);
-  Frame& push_into_room(Node* node, RegionKind kind, ThreadState& thread) noexcept {
-    Frame& frame = *++top_;
-    frame.scope = frame.node = node;
-    frame.token = ++thread.last_token;
-    frame.kind = kind;
-    return frame;
-  }
-  inline std::uint64_t open_in_shortcut(std::string_view name, NameEnds ends, Work work,
-                                        RegionKind kind, ThreadState& thread) noexcept;
-  inline bool close_in_shortcut(std::uint64_t token) noexcept;
-  std::uint64_t push_placeholder(Timing timing, RegionKind kind, const markers::Ticket& ticket);
-  void start(Frame& frame);
-  void start_on_device(Frame& frame);
-  bool asks_if_capturing(const Frame& frame) noexcept;
+  void start(Frame& frame) noexcept;
+  void start_on_device(Frame& frame) noexcept;
+  bool is_in_capture(const Frame& frame) noexcept;
+  void close_top(std::unique_lock<Lock>& lock) noexcept;
   void finish(Frame& frame) noexcept;
-  void account_for(Frame& frame);
-  void finish_on_device(Frame& frame, Ticks end);
-  void plan_sampling(const Frame& frame, Ticks end);
-  void give_up_events(Frame& frame) noexcept;
-  void close_top(std::unique_lock<BiasedLock>& lock) noexcept;
-  bool on_own_thread() const noexcept { return owner_ == std::this_thread::get_id(); }
+  void finish_on_device(Frame& frame, Ticks end) noexcept;
+  void leave_lane(Frame& frame) noexcept;
+  void receive(const FinishedSpan& span) override;
+  bool on_own_thread() const noexcept { return pthread_equal(owner_, pthread_self()) != 0; }
 
-  BiasedLock lock_;
+  void note_outermost_end(const Frame& frame, bool was_skipped, Ticks end) const noexcept {
+    if (was_skipped) {
+      role_.main_thread_time->add_estimate(frame.node->host.latest);
+    } else {
+      role_.main_thread_time->leave(end);
+    }
+  }
+
+  Lock lock_;
+  FastPath fast_path_ = FastPath::none;
   bool uses_device_ = false;
-  bool keeps_timeline_ = false;
-  bool is_silent_ = false;
-  Shortcut shortcut_ = Shortcut::none;
-  Frame* top_ = nullptr;
-  Frame* last_frame_ = nullptr;
-  std::vector<Frame> frames_;  ///< The first is the root's.
-  Usage usage_;
-  Sampler sampler_;
-  CallTree tree_;
-  TimelineLog timeline_;
-  Node past_limit_;  ///< The scope of frames past a limit; it never has children.
-  Incidents incidents_;
-  std::optional<SpanQueue> spans_;
-  ClockStatus last_read_;
-  OwnCost cost_;
-  std::uint64_t skipped_at_sample_ = 0;
-  Ticks in_questions_since_sample_ = 0;
-  std::uint64_t stale_guards_ = 0;  ///< Scoped regions closed early, whose guards still live.
-  std::thread::id owner_ = std::this_thread::get_id();
   std::atomic<bool> vacant_{false};
-  std::atomic<bool> orphaned_{false};
+  Usage usage_;
+  ThreadRole role_;
+  CallTree tree_;
+  RegionStack stack_;
+  std::optional<DeviceLane> lane_;
+  TimelineLog timeline_;
+  Sampler sampler_;
+  Incidents incidents_;
+  pthread_t owner_ = pthread_self();
 };
 
 }  // namespace laptime::detail

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "engine/call_tree.hpp"
+#include "engine/own_cost.hpp"
 
 namespace laptime::detail {
 
@@ -19,39 +20,44 @@ class Sampler {
   /// A region's first calls are all timed, whatever the budget and however much is pending.
   static constexpr std::uint64_t calls_always_timed = 8;
 
-  /// Calls that launch work take microseconds, and so can afford more looks at the clock.
-  void configure(double budget, bool uses_device) noexcept {
-    budget_ = budget;
-    calls_per_look_ = uses_device ? 8 : 32;
-  }
-  double budget() const noexcept { return budget_; }
+  /// A new budget starts the sampling of every region in `tree` afresh.
+  void configure(double budget, bool uses_device, const OwnCost& cost, CallTree& tree) noexcept;
+  void reset() noexcept { skipped_calls_booked_ = 0; }
   bool active() const noexcept { return budget_ > 0; }
+  std::uint32_t calls_per_look() const noexcept { return calls_per_look_; }
 
   struct TimedCall {
+    Ticks begin;
     Ticks end;
-    double duration;        ///< The longer of its host and expected device time, in ticks.
-    double cost;            ///< What timing it cost, in ticks.
-    double cost_of_others;  ///< What the skipped calls since the last timed one cost.
+    Ticks waited;
+    Ticks in_device_calls;
+    std::uint64_t skipped_calls;  ///< Of all the thread's regions so far.
   };
 
-  /// Books a timed call of `node` and draws how many of its next calls to skip.
-  void plan_after(Node& node, const TimedCall& call);
+  /// Adds a timed call to the sample of `node`, and draws how many of its next calls to skip.
+  void plan_after(Node& node, const Durations* on_device, const TimedCall& call);
+
+  /// Books what a skipped call cost beyond being counted.
+  void charge_skipped_call(Ticks cost) noexcept { unbooked_cost_ += cost; }
 
   /// Whether to skip the call of `node` that is opening.
   bool skips(Node& node) const noexcept;
 
-  /// The calls that were skipped since the last look at the clock.
-  SkippedCalls unseen_stretch(const Node& node, Ticks now) const noexcept;
-
  private:
   void skip_until_next_look(Node& node, std::uint32_t calls) const noexcept;
-  void book(const TimedCall& call);
+  void book(const TimedCall& call, double cost);
 
   double budget_ = 0;
   std::uint32_t calls_per_look_ = 0;
+  OwnCost cost_;
+  std::uint64_t skipped_calls_booked_ = 0;
+  Ticks unbooked_cost_ = 0;
   double debt_ = 0;
   Ticks booked_until_ = 0;
   std::minstd_rand random_;
 };
+
+/// The calls of `node` that were skipped since the sampler last looked at the clock.
+SkippedCalls unseen_stretch(const Node& node, Ticks now, std::uint32_t calls_per_look) noexcept;
 
 }  // namespace laptime::detail

@@ -1,14 +1,17 @@
 #include "engine/tally.hpp"
 
+#include "engine/sampler.hpp"
+#include "model/history.hpp"
+
 namespace laptime::detail {
 
-void Tally::Clock::add(const Durations& durations, Ticks created_at,
+void Tally::Clock::add(const Durations& durations, Ticks first_opened_at,
                        const HistogramStore& histograms) {
   DurationSums other = durations.sums;
   if (other.count == 0) return;
-  if (sums.count == 0 || created_at < first_at) {
+  if (sums.count == 0 || first_opened_at < first_at) {
     std::swap(sums, other);
-    first_at = created_at;
+    first_at = first_opened_at;
   }
   if (other.count > 0) {
     sums.count += other.count;
@@ -27,17 +30,18 @@ std::size_t Tally::child(std::size_t parent, const std::string& name) {
       by_parent_and_name_.try_emplace(std::to_string(parent) + '/' + name, entries_.size());
   if (is_new) {
     entries_.emplace_back().name = name;
-    entries_[parent].children.push_back(known->second);
+    entries_.back().parent = parent;
   }
   return known->second;
 }
 
-std::vector<Tally::Entry*> Tally::add(const CallTree& tree) {
-  std::vector<std::size_t> indices;
-  std::vector<Entry*> entries;
-  for (const Node& node : tree.nodes()) {
-    indices.push_back(node.parent == nullptr ? 0 : child(indices[node.parent->index], node.name));
-    Entry& entry = *entries.emplace_back(&entries_[indices.back()]);
+void Tally::add(const ThreadCopy& thread) {
+  const CallTree::Figures& tree = thread.tree;
+  std::vector<std::size_t> entry_of_node(tree.nodes.size(), 0);
+  for (const NodeId id : tree.in_use) {
+    const Node& node = tree.nodes[id];
+    if (id != 0) entry_of_node[id] = child(entry_of_node[node.parent], node.name);
+    Entry& entry = entries_[entry_of_node[id]];
     entry.calls += node.calls;
     entry.captured_calls += node.captured_calls;
     entry.threads += node.earlier_threads + (node.called_by_current_thread() ? 1 : 0);
@@ -45,13 +49,44 @@ std::vector<Tally::Entry*> Tally::add(const CallTree& tree) {
     entry.flops += node.flops;
     entry.waited += node.waited;
     entry.skipped.merge(node.skipped);
-    entry.host.add(node.host, node.created_at, tree.histograms());
-    if (node.device != nullptr) {
+    entry.skipped.merge(unseen_stretch(node, thread.taken_at, thread.calls_per_look));
+    entry.host.add(node.host, node.first_opened_at, tree.histograms);
+    if (const Durations* device = tree.device_of(node)) {
       entry.meant_for_device = true;
-      entry.device.add(*node.device, node.created_at, tree.histograms());
+      entry.device.add(*device, node.first_opened_at, tree.histograms);
     }
+    const History history = tree.histories.read(node.history, node.calls, node.host.sums);
+    for (const History::Interval& interval : history.intervals) {
+      (thread.is_main_thread ? entry.on_main_thread : entry.on_workers) += interval.host_ms;
+    }
+    add_history(entry.history, history);
   }
-  return entries;
+  entries_[0].open_for += thread.since_first_call();
+  add_open_calls(thread, entry_of_node);
+}
+
+void Tally::add_open_calls(const ThreadCopy& thread,
+                           const std::vector<std::size_t>& entry_of_node) {
+  std::uint64_t open_device_ns = 0;
+  for (auto call = thread.open_calls.rbegin(); call != thread.open_calls.rend(); ++call) {
+    const Node& node = thread.tree.nodes[call->node];
+    Entry& entry = entries_[entry_of_node[call->node]];
+    const Durations* device = thread.tree.device_of(node);
+    if (device != nullptr && device->sums.count == node.calls) {
+      open_device_ns += node.device_ns_inside;
+    }
+    entry.open_device_ns += open_device_ns;
+    ++entry.open_calls;
+    if (!node.called_by_current_thread()) ++entry.threads;
+    // A skipped call has no reading of its own, but began after the sampler last read the clock.
+    const Ticks looked_at = std::max(node.sampling.looked_at, node.first_opened_at);
+    const Ticks open_for = host_clock::between(call->begin.value_or(looked_at), thread.taken_at);
+    entry.longest_open = std::max(entry.longest_open, open_for);
+    if (!call->begin) continue;
+    entry.open_for += open_for;
+    (thread.is_main_thread ? entry.on_main_thread : entry.on_workers) +=
+        1e-6 * host_clock::nanoseconds_per_tick() * static_cast<double>(open_for);
+  }
 }
 
 }  // namespace laptime::detail

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "engine/call_tree.hpp"
+#include "engine/thread_copy.hpp"
 
 namespace laptime::detail {
 
@@ -18,12 +18,12 @@ class Tally {
     std::vector<std::pair<std::uint64_t, std::uint64_t>> bins;  ///< Value and count, unsorted.
     Ticks first_at = 0;
 
-    void add(const Durations& durations, Ticks created_at, const HistogramStore& histograms);
+    void add(const Durations& durations, Ticks first_opened_at, const HistogramStore& histograms);
   };
 
   struct Entry {
     std::string name;
-    std::vector<std::size_t> children;
+    std::size_t parent = 0;
     std::uint64_t calls = 0;
     std::uint64_t captured_calls = 0;
     std::uint64_t open_calls = 0;
@@ -31,22 +31,27 @@ class Tally {
     double bytes = 0;
     double flops = 0;
     Ticks waited = 0;
-    Ticks open_for = 0;                ///< For the root: since each thread's first call.
+    Ticks open_for = 0;  ///< For the root: since each thread's first call.
+    Ticks longest_open = 0;
     std::uint64_t open_device_ns = 0;  ///< What has finished inside the open calls.
+    /// Rough milliseconds on the main thread and on all others, to share out the total.
+    double on_main_thread = 0;
+    double on_workers = 0;
     SkippedCalls skipped;
     bool meant_for_device = false;
     Clock host;
     Clock device;
+    History history;
   };
 
-  /// Gives the entry for each of the tree's nodes.
-  std::vector<Entry*> add(const CallTree& tree);
+  void add(const ThreadCopy& thread);
 
-  /// The first is the root, which has no name.
-  const std::deque<Entry>& nodes() const noexcept { return entries_; }
+  /// The first is the root, which has no name. Each comes after its parent.
+  std::deque<Entry>& entries() noexcept { return entries_; }
 
  private:
   std::size_t child(std::size_t parent, const std::string& name);
+  void add_open_calls(const ThreadCopy& thread, const std::vector<std::size_t>& entry_of_node);
 
   std::deque<Entry> entries_{1};
   std::unordered_map<std::string, std::size_t> by_parent_and_name_;

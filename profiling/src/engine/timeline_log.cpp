@@ -33,20 +33,60 @@ std::size_t TimelineQuota::take(std::size_t wanted) noexcept {
   }
 }
 
-bool TimelineLog::make_room() {
+bool TimelineLog::make_room() noexcept {
+  const Reshaping reshaping;
+  constexpr std::size_t most_spans = std::size_t{1} << 31;
+  const std::size_t limit = std::min(quota_->limit(), most_spans);
+  // To keep the newest, each thread holds up to twice the limit, and a snapshot cuts the rest.
+  const bool keeps_newest = quota_->keeps_newest() && limit > 0;
+  if (keeps_newest) drop_oldest(limit);
   // Blocks grow with use, so that a quiet thread holds back little.
-  const std::size_t block = std::clamp<std::size_t>(span_count_ / 16, 1, 1024);
-  const std::size_t granted = span_count_ + block < no_slot ? quota_->take(block) : 0;
-  if (granted == 0) ++dropped_;
-  if (span_count_ + granted > spans_.capacity()) {
-    // Untouched pages cost nothing, whereas growing copies the log inside a region.
-    constexpr std::size_t first_reserve = std::size_t{1} << 20;
-    spans_.reserve(std::min(quota_->limit(), std::max(first_reserve, 2 * spans_.capacity())));
-    prefer_huge_pages(spans_.data(), spans_.capacity() * sizeof(HostSpan));
+  std::size_t granted = std::clamp<std::size_t>(span_count_ / 16, 1, 1024);
+  if (!keeps_newest) granted = span_count_ < most_spans ? quota_->take(granted) : 0;
+  try {
+    if (is_out_of_memory_) granted = 0;
+    if (span_count_ + granted > spans_.capacity()) {
+      // Untouched pages cost nothing, whereas growing copies the log inside a region.
+      constexpr std::size_t first_reserve = std::size_t{1} << 20;
+      spans_.reserve(std::min(keeps_newest ? 2 * limit + 1024 : limit,
+                              std::max(first_reserve, 2 * spans_.capacity())));
+      prefer_huge_pages(spans_.data(), spans_.capacity() * sizeof(HostSpan));
+    }
+    spans_.resize(span_count_ + granted);
+  } catch (const std::bad_alloc&) {
+    is_out_of_memory_ = true;
+    granted = 0;
   }
-  spans_.resize(span_count_ + granted);
+  if (granted == 0) ++dropped_;
   granted_ = granted;
   return granted > 0;
+}
+
+/// Waits until there is twice as much as is kept, so that each entry is moved once at most.
+void TimelineLog::drop_oldest(std::size_t kept) {
+  const auto drop_front = [&](auto& entries, std::size_t size) {
+    const std::size_t count = size >= 2 * kept ? size - kept : 0;
+    entries.erase(entries.begin(), entries.begin() + static_cast<std::ptrdiff_t>(count));
+    dropped_ += count;
+    return count;
+  };
+  drop_front(marks_, marks_.size());
+  drop_front(activity_, activity_.size());
+  const std::size_t gone = drop_front(spans_, span_count_);
+  if (gone == 0) return;
+  span_count_ -= gone;
+  first_slot_ += gone;
+  device_spans_.erase(std::remove_if(device_spans_.begin(), device_spans_.end(),
+                                     [&](const DeviceSpan& device) { return device.span < gone; }),
+                      device_spans_.end());
+  if (epoch_gaps_ns_.empty()) return;
+  const auto first_epoch = static_cast<std::uint32_t>(
+      device_spans_.empty() ? epoch_gaps_ns_.size() - 1 : device_spans_.front().epoch);
+  epoch_gaps_ns_.erase(epoch_gaps_ns_.begin(), epoch_gaps_ns_.begin() + first_epoch);
+  for (DeviceSpan& device : device_spans_) {
+    device.span -= static_cast<std::uint32_t>(gone);
+    device.epoch -= first_epoch;
+  }
 }
 
 std::uint32_t TimelineLog::number_of(std::string_view name) {
@@ -55,18 +95,28 @@ std::uint32_t TimelineLog::number_of(std::string_view name) {
 }
 
 void TimelineLog::add_mark(std::string_view name) {
+  const Reshaping reshaping;
   if (take_entry()) marks_.push_back({number_of(name), host_clock::now()});
 }
 
 void TimelineLog::add_activity(std::string_view name, Timeline::DeviceWork work) {
+  const Reshaping reshaping;
   if (!take_entry()) return;
   work.name = number_of(name);
   activity_.push_back(work);
 }
 
+void TimelineLog::begin_epoch(std::int64_t gap_ns) {
+  const Reshaping reshaping;
+  epoch_gaps_ns_.push_back(gap_ns);
+}
+
 void TimelineLog::add_device_span(Slot slot, std::int64_t end_ns, std::int64_t duration_ns) {
+  if (!holds(slot) || epoch_gaps_ns_.empty()) return;
+  const Reshaping reshaping;
   const auto epoch = static_cast<std::uint32_t>(epoch_gaps_ns_.size() - 1);
-  device_spans_.push_back({slot, epoch, end_ns, duration_ns});
+  device_spans_.push_back(
+      {static_cast<std::uint32_t>(slot - first_slot_), epoch, end_ns, duration_ns});
 }
 
 void TimelineLog::copy_to(Timeline& timeline, std::uint32_t thread) const {
@@ -76,7 +126,7 @@ void TimelineLog::copy_to(Timeline& timeline, std::uint32_t thread) const {
   std::vector<std::uint32_t> depths;
   spans.reserve(span_count_);
   depths.reserve(span_count_);
-  for (Slot slot = 0; slot < span_count_; ++slot) {
+  for (std::size_t slot = 0; slot < span_count_; ++slot) {
     const HostSpan& span = spans_[slot];
     const auto [entry, is_new] =
         names.try_emplace(span.node, static_cast<std::uint32_t>(timeline.names.size()));
@@ -107,12 +157,37 @@ void TimelineLog::clear() noexcept {
   granted_ = 0;
   dropped_ = 0;
   span_count_ = 0;
+  first_slot_ = 0;
+  is_out_of_memory_ = false;
   spans_.clear();
   device_spans_.clear();
   epoch_gaps_ns_.clear();
   marks_.clear();
   names_.clear();
   activity_.clear();
+}
+
+void keep_newest(Timeline& timeline, std::size_t limit) {
+  std::vector<std::int64_t> begins;
+  for (const Timeline::Span& span : timeline.spans) begins.push_back(span.host_begin_ns);
+  for (const Timeline::Mark& mark : timeline.marks) begins.push_back(mark.time_ns);
+  for (const Timeline::DeviceWork& work : timeline.activity) begins.push_back(work.begin_ns);
+  if (begins.size() <= limit) return;
+  const std::size_t excess = begins.size() - limit;
+  timeline.dropped += excess;
+  const auto last = begins.begin() + static_cast<std::ptrdiff_t>(excess) - 1;
+  std::nth_element(begins.begin(), last, begins.end());
+  // Of the entries that began together with the last one to go, only so many go too.
+  auto ties = std::count(begins.begin(), last + 1, *last);
+  const auto drop = [&](auto& entries, auto begin) {
+    const auto is_old = [&](const auto& entry) {
+      return entry.*begin < *last || (entry.*begin == *last && ties-- > 0);
+    };
+    entries.erase(std::remove_if(entries.begin(), entries.end(), is_old), entries.end());
+  };
+  drop(timeline.spans, &Timeline::Span::host_begin_ns);
+  drop(timeline.marks, &Timeline::Mark::time_ns);
+  drop(timeline.activity, &Timeline::DeviceWork::begin_ns);
 }
 
 }  // namespace laptime::detail

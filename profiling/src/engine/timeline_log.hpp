@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <laptime/profiling/options.hpp>
 #include <laptime/profiling/timeline.hpp>
 #include <memory>
 #include <string>
@@ -11,10 +12,15 @@
 
 namespace laptime::detail {
 
-/// The timeline entries left to one profiler. Threads take them in blocks, to share no hot line.
+/// The timeline entries left to one profiler. Threads take them in blocks, so that they
+/// seldom write to the same memory.
 class TimelineQuota {
  public:
-  void set_limit(std::size_t limit) noexcept { limit_ = limit; }
+  void configure(const ProfilingOptions& options) noexcept {
+    limit_ = options.timeline_limit;
+    keeps_newest_ = options.timeline_keeps_newest;
+  }
+  bool keeps_newest() const noexcept { return keeps_newest_; }
   void refill() noexcept { taken_ = 0; }
   std::size_t limit() const noexcept { return limit_; }
 
@@ -24,12 +30,14 @@ class TimelineQuota {
  private:
   std::atomic<std::size_t> limit_{0};
   std::atomic<std::size_t> taken_{0};
+  std::atomic<bool> keeps_newest_{false};
 };
 
 /// The single spans and marks of one thread.
 class TimelineLog {
  public:
-  using Slot = std::uint32_t;
+  /// Numbers the spans since the log was cleared. Calls with one that is not in the log do nothing.
+  using Slot = std::uint64_t;
   static constexpr Slot no_slot = ~Slot{0};
 
   struct HostSpan {
@@ -39,10 +47,9 @@ class TimelineLog {
   };
   static constexpr Ticks no_end = ~Ticks{0};
 
-  /// A float of milliseconds cannot hold a position far from its origin, so a span's end is
-  /// measured from an anchor event, which is renewed often. One anchor's time is an epoch.
+  /// An end is measured from the lane's anchor event. One anchor's time is an epoch.
   struct DeviceSpan {
-    Slot slot;
+    std::uint32_t span;  ///< Its index among the host's.
     std::uint32_t epoch;
     std::int64_t end_ns;
     std::int64_t duration_ns;
@@ -50,8 +57,13 @@ class TimelineLog {
 
   explicit TimelineLog(std::shared_ptr<TimelineQuota> quota) : quota_(std::move(quota)) {}
 
+  void switch_on(bool on) noexcept { is_on_ = on; }
+  bool is_on() const noexcept { return is_on_; }
+
   /// A slot is taken when a call opens, so that at the limit it is the children that are dropped.
-  Slot open(const Node& node) { return has_room() || make_room() ? open_in_room(node) : no_slot; }
+  Slot open(const Node& node) noexcept {
+    return is_on_ && (has_room() || make_room()) ? open_in_room(node) : no_slot;
+  }
 
   /// Whether open_in_room() may be called, which allocates nothing.
   bool has_room() const noexcept { return granted_ > 0; }
@@ -60,20 +72,22 @@ class TimelineLog {
     --granted_;
     spans_[span_count_].node = &node;
     spans_[span_count_].end = no_end;
-    return span_count_++;
+    std::atomic_signal_fence(std::memory_order_release);
+    return first_slot_ + span_count_++;
   }
 
   void close(Slot slot, Ticks begin, Ticks end) noexcept {
-    spans_[slot].begin = begin;
-    spans_[slot].end = end;
+    if (LAPTIME_RARELY(!holds(slot))) return;
+    spans_[slot - first_slot_].begin = begin;
+    spans_[slot - first_slot_].end = end;
   }
-  void cancel(Slot slot) noexcept { spans_[slot].end = no_end; }
+  void cancel(Slot slot) noexcept { close(slot, 0, no_end); }
 
   void add_mark(std::string_view name);
   void add_activity(std::string_view name, Timeline::DeviceWork work);
 
   /// Starts an epoch `gap_ns` after the last one began; a negative gap stands for unknown.
-  void begin_epoch(std::int64_t gap_ns) { epoch_gaps_ns_.push_back(gap_ns); }
+  void begin_epoch(std::int64_t gap_ns);
   void add_device_span(Slot slot, std::int64_t end_ns, std::int64_t duration_ns);
 
   /// Appends everything to `timeline`, as thread number `thread`.
@@ -87,16 +101,21 @@ class TimelineLog {
     Ticks time;
   };
 
-  bool take_entry() {
-    if (!has_room() && !make_room()) return false;
+  bool holds(Slot slot) const noexcept { return slot - first_slot_ < span_count_; }
+  bool take_entry() noexcept {
+    if (!is_on_ || (!has_room() && !make_room())) return false;
     --granted_;
     return true;
   }
-  bool make_room();
+  bool make_room() noexcept;
+  void drop_oldest(std::size_t kept);
   std::uint32_t number_of(std::string_view name);
 
   std::size_t granted_ = 0;
-  Slot span_count_ = 0;
+  std::size_t span_count_ = 0;
+  Slot first_slot_ = 0;
+  bool is_on_ = false;
+  bool is_out_of_memory_ = false;
   std::vector<HostSpan> spans_;           ///< Those in use, then room for all that are granted.
   std::vector<DeviceSpan> device_spans_;  ///< In stream order of their ends.
   std::vector<std::int64_t> epoch_gaps_ns_;
@@ -106,5 +125,8 @@ class TimelineLog {
   std::uint64_t dropped_ = 0;
   std::shared_ptr<TimelineQuota> quota_;
 };
+
+/// Drops the entries that began first, until `limit` are left.
+void keep_newest(Timeline& timeline, std::size_t limit);
 
 }  // namespace laptime::detail

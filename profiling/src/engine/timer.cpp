@@ -2,6 +2,10 @@
 
 #include <atomic>
 #include <laptime/profiling/error.hpp>
+#include <utility>
+
+#include "engine/estimate.hpp"
+#include "engine/forks.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -9,6 +13,8 @@ namespace {
 using Code = ClockStatus::Code;
 
 constexpr ClockStatus closed{Code::declined, "", "the executor has been closed"};
+constexpr ClockStatus parents_device{Code::declined, "",
+                                     "the device belongs to the process that forked this one"};
 constexpr ClockStatus two_streams{
     Code::declined, "",
     "it was started and stopped on different threads, each with its own per-thread stream"};
@@ -50,7 +56,7 @@ struct Timer::OwnedEvent : Event {
 };
 
 ClockStatus Timer::make_exclusive(EventPointer& event) noexcept {
-  if (closed_) return closed;
+  if (!closed_.ok()) return closed_;
   try {
     if (event.use_count() != 1) event = std::make_shared<OwnedEvent>(*clock_);
   } catch (const std::bad_alloc&) {
@@ -65,7 +71,7 @@ ClockStatus Timer::record(EventPointer& event) noexcept {
 }
 
 void Timer::start() noexcept {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   state_ = State::running;
   ++generation_;
   milliseconds_.reset();
@@ -80,7 +86,7 @@ void Timer::start() noexcept {
 }
 
 void Timer::stop() noexcept {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   if (state_ == State::idle) return;
   state_ = State::stopped;
   ++generation_;
@@ -92,12 +98,47 @@ void Timer::stop() noexcept {
   }
   milliseconds_.reset();
   if (!start_status_.ok()) return;
-  const bool other_stream = clock_->stream_per_thread() && started_by_ != thread_serial();
+  const bool other_stream =
+      closed_.ok() && clock_->stream_per_thread() && started_by_ != thread_serial();
   stop_status_ = other_stream ? two_streams : record(stop_);
 }
 
 std::optional<double> Timer::read(bool wait) {
-  std::unique_lock lock(mutex_);
+  std::unique_lock lock(lock_);
+  const std::uint64_t generation = generation_;
+  const std::optional<double> milliseconds = read_span(lock, wait);
+  if (milliseconds && std::exchange(counted_generation_, generation) != generation) {
+    count(*milliseconds);
+  }
+  return milliseconds;
+}
+
+void Timer::count(double milliseconds) {
+  if (read_spans_ == nullptr) {
+    const Reshaping reshaping;
+    read_spans_ = std::make_unique<ReadSpans>();
+    read_spans_->histogram.keep_spare_rows(8);
+  }
+  read_spans_->durations.add(static_cast<std::uint64_t>(std::llround(1e6 * milliseconds)),
+                             read_spans_->histogram);
+}
+
+std::optional<TimerSpans> Timer::spans(const Patience& patience) {
+  Tally::Clock clock;
+  if (const Lock::Reading reading{lock_, patience}; reading && read_spans_ != nullptr) {
+    clock.add(read_spans_->durations, 0, read_spans_->histogram);
+  }
+  if (clock.sums.count == 0) return std::nullopt;
+  return TimerSpans{times_of(clock, 1e-6), clock.sums.count};
+}
+
+void Timer::forget_spans() noexcept {
+  const std::lock_guard lock(lock_);
+  const Reshaping reshaping;
+  read_spans_.reset();
+}
+
+std::optional<double> Timer::read_span(std::unique_lock<Lock>& lock, bool wait) {
   if (state_ == State::idle) {
     throw TimerNotReady("the timer has not been started since profiling was switched on");
   }
@@ -105,11 +146,11 @@ std::optional<double> Timer::read(bool wait) {
   if (state_ == State::running) throw TimerNotReady("the timer is still running: stop it first");
   if (milliseconds_) return milliseconds_;
   throw_unless_ok(stop_status_);
-  if (closed_) throw_unless_ok(closed);
+  throw_unless_ok(closed_);
   return read_events(lock, wait);
 }
 
-std::optional<double> Timer::read_events(std::unique_lock<std::mutex>& lock, bool wait) {
+std::optional<double> Timer::read_events(std::unique_lock<Lock>& lock, bool wait) {
   const EventPointer start = start_;
   const EventPointer stop = stop_;
   const std::uint64_t generation = generation_;
@@ -135,21 +176,30 @@ std::optional<double> Timer::read_events(std::unique_lock<std::mutex>& lock, boo
 }
 
 void Timer::clear() noexcept {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   state_ = State::idle;
   ++generation_;
 }
 
 void Timer::close(bool keep_span) noexcept {
+  std::unique_lock lock(lock_);
   try {
-    if (keep_span) read(true);
+    if (keep_span) read_span(lock, true);
   } catch (const std::exception&) {
     // The next read() says again what is wrong.
   }
-  const std::lock_guard lock(mutex_);
-  closed_ = true;
+  if (closed_.ok()) closed_ = closed;
   start_.reset();
   stop_.reset();
+}
+
+void Timer::restart_in_child() noexcept {
+  new (&lock_) Lock;
+  if (read_spans_ != nullptr) abandon(read_spans_);
+  if (clock_ == nullptr) return;
+  closed_ = parents_device;
+  if (start_ != nullptr) abandon(start_);
+  if (stop_ != nullptr) abandon(stop_);
 }
 
 }  // namespace laptime::detail

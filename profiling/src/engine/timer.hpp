@@ -1,11 +1,14 @@
 #pragma once
 
 #include <chrono>
+#include <laptime/profiling/profile.hpp>
 #include <memory>
 #include <mutex>
 #include <optional>
 
+#include "engine/durations.hpp"
 #include "engine/event.hpp"
+#include "engine/lock.hpp"
 
 namespace laptime::detail {
 
@@ -22,8 +25,16 @@ class Timer {
 
   void clear() noexcept;
 
+  /// The spans that read() has given, each once. Empty if there are none, or the timer stays
+  /// locked.
+  std::optional<TimerSpans> spans(const Patience& patience);
+  void forget_spans() noexcept;
+
   /// Frees the events for good. With `keep_span`, a finished span is read first.
   void close(bool keep_span) noexcept;
+
+  /// Forgets the parent's spans, and never again touches its device.
+  void restart_in_child() noexcept;
 
  private:
   enum class State { idle, running, stopped };
@@ -34,12 +45,14 @@ class Timer {
 
   ClockStatus make_exclusive(EventPointer& event) noexcept;
   ClockStatus record(EventPointer& event) noexcept;
-  std::optional<double> read_events(std::unique_lock<std::mutex>& lock, bool wait);
+  std::optional<double> read_span(std::unique_lock<Lock>& lock, bool wait);
+  std::optional<double> read_events(std::unique_lock<Lock>& lock, bool wait);
+  void count(double milliseconds);
 
   DeviceClock* const clock_;
-  std::mutex mutex_;
+  Lock lock_;
   State state_ = State::idle;
-  bool closed_ = false;
+  ClockStatus closed_;            ///< Why no more events are recorded; ok while they are.
   std::uint64_t generation_ = 0;  ///< Changes whenever the span does.
   std::optional<double> milliseconds_;
   std::chrono::steady_clock::time_point started_at_;
@@ -48,6 +61,13 @@ class Timer {
   EventPointer stop_;
   ClockStatus start_status_;
   ClockStatus stop_status_;
+
+  struct ReadSpans {
+    Durations durations;  ///< In nanoseconds.
+    HistogramStore histogram;
+  };
+  std::unique_ptr<ReadSpans> read_spans_;
+  std::uint64_t counted_generation_ = 0;
 };
 
 }  // namespace laptime::detail

@@ -11,6 +11,8 @@
 #include <cstdio>
 #include <laptime/profiling/error.hpp>
 
+#include "model/caller_state.hpp"
+
 namespace laptime::detail {
 namespace {
 
@@ -134,7 +136,7 @@ int write_whole_text(int descriptor, std::string_view text) noexcept {
 }
 
 void write_to_descriptor(int descriptor, std::string_view text) noexcept {
-  const ErrnoScope errno_scope;
+  const KeptErrno errno_scope;
   write_whole_text(descriptor, text);
 }
 

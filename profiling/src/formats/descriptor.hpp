@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <cerrno>
 #include <filesystem>
 #include <laptime/profiling/export.hpp>
 #include <optional>
@@ -26,21 +25,10 @@ class OwnedDescriptor {
 
   bool is_open() const noexcept { return number_ >= 0; }
   int number() const noexcept { return number_; }
+  void release() noexcept { number_ = -1; }
 
  private:
   int number_;
-};
-
-/// Gives errno back to the caller when it goes out of scope.
-class ErrnoScope {
- public:
-  ErrnoScope() noexcept = default;
-  ErrnoScope(const ErrnoScope&) = delete;
-  ErrnoScope& operator=(const ErrnoScope&) = delete;
-  ~ErrnoScope() { errno = before_; }
-
- private:
-  int before_ = errno;
 };
 
 /// Throws the InputError "cannot write PATH: CAUSE" for an errno value.

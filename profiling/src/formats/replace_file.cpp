@@ -7,6 +7,7 @@
 
 #include "formats/descriptor.hpp"
 #include "formats/draft.hpp"
+#include "model/caller_state.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -81,19 +82,19 @@ OwnedDescriptor open_pipe_or_device(const fs::path& path) {
 }  // namespace
 
 bool is_stream(const fs::path& path) {
-  const ErrnoScope errno_scope;
+  const KeptErrno errno_scope;
   std::error_code missing;
   return descriptor_named_by(path) || fs::is_other(path, missing);
 }
 
 void check_writable(const fs::path& path) {
-  const ErrnoScope errno_scope;
+  const KeptErrno errno_scope;
   const WriteTarget target = writable_target(path);
   if (!target.descriptor && !target.is_pipe_or_device) const Draft trial(path);
 }
 
 void replace_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-  const ErrnoScope errno_scope;
+  const KeptErrno errno_scope;
   const WriteTarget target = writable_target(path);
   if (target.descriptor) return write_through(*target.descriptor, path, write);
   if (target.is_pipe_or_device)

@@ -1,6 +1,5 @@
 target_sources(laptime_profiling PRIVATE
   activity_log.cpp
-  destinations.cpp
   environment.cpp
   file_names.cpp
   listeners/external_profiler.cpp
@@ -10,4 +9,14 @@ target_sources(laptime_profiling PRIVATE
   listeners/running_logs.cpp
   process.cpp
   profiler.cpp
+  regions.cpp
+  runtime.cpp
+  saving/autosave.cpp
+  saving/complain.cpp
+  saving/destination.cpp
+  saving/label_totals.cpp
+  saving/name_claim.cpp
+  saving/saved_report.cpp
+  saving/saver.cpp
+  saving/signal_handlers.cpp
   this_thread.cpp)

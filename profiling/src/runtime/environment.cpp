@@ -1,158 +1,119 @@
 #include "runtime/environment.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <cstdio>
+#include <charconv>
 #include <cstdlib>
-#include <map>
 #include <sstream>
 
-#include "engine/profiler_state.hpp"
-#include "formats/pipe_guard.hpp"
-#include "model/merge.hpp"
-#include "model/text.hpp"
-#include "model/timeline_merge.hpp"
-#include "runtime/destinations.hpp"
+#include "engine/forks.hpp"
+#include "model/caller_state.hpp"
+#include "runtime/runtime.hpp"
+#include "runtime/saving/complain.hpp"
 
-namespace laptime::detail::environment {
+namespace laptime {
+namespace detail::environment {
 namespace {
 
-void write_to_stderr(const std::string& text) {
-  const PipeGuard guard;
-  std::fputs(text.c_str(), stderr);
-  std::fflush(stderr);
+std::string trimmed(std::string text) {
+  constexpr const char* spaces = " \t\r\n";
+  text.erase(text.find_last_not_of(spaces) + 1);
+  return text.erase(0, text.find_first_not_of(spaces));
 }
 
-void complain(const std::string& problem) {
-  write_to_stderr(fmt::format("laptime: LAPTIME_PROFILE: {}\n", printable(problem)));
+std::string setting_of(const char* variable) {
+  const char* text = std::getenv(variable);
+  return text != nullptr ? trimmed(text) : "";
 }
 
-/// All finished executors of one label, in bounded memory.
-class LabelTotal {
- public:
-  void add(const ExecutorProfile& executor) {
-    regions_.add(executor);
-    timeline_.add(executor.timeline, ProfilingOptions{}.timeline_limit);
+/// The variable as a number from 0 to `most`, which `unit` may follow. Empty if it is unset or bad.
+std::optional<double> number_in(const char* variable, double most, char unit, const char* what) {
+  const std::string text = setting_of(variable);
+  if (text.empty()) return std::nullopt;
+  const char* const end = text.data() + text.size() - (text.back() == unit ? 1 : 0);
+  double number = -1;
+  if (std::from_chars(text.data(), end, number).ptr == end && number >= 0 && number <= most) {
+    return number;
   }
+  complain(variable, fmt::format("\"{}\" is not {}, and is ignored", text, what));
+  return std::nullopt;
+}
 
-  ExecutorProfile merged() && {
-    ExecutorProfile executor = regions_.merged();
-    if (timeline_.dropped() > 0) {
-      executor.warnings.push_back(
-          fmt::format("The timeline is full: {} entries of later executors were dropped.",
-                      timeline_.dropped()));
-    }
-    executor.timeline = std::move(timeline_).merged();
-    return executor;
-  }
-
- private:
-  Merger regions_;
-  TimelineMerger timeline_;
+struct Settings {
+  std::shared_ptr<SavedReport> report;
+  double overhead_budget = 0;
 };
 
-class ExitReport {
- public:
-  /// Null if there is nowhere to write. Never destroyed, as executors may outlive it.
-  static ExitReport* instance() {
-    static ExitReport* const report = create();
-    return report;
+Settings read_settings() {
+  const KeptCallerState kept;
+  std::vector<std::string> files;
+  std::istringstream list(setting_of("LAPTIME_PROFILE"));
+  for (std::string entry; std::getline(list, entry, ',');) {
+    if (!trimmed(entry).empty()) files.push_back(trimmed(entry));
   }
+  if (files.empty()) return {};
+  AutosaveOptions options = AutosaveOptions::from_environment();
+  options.files = files;
+  std::string problems;
+  Settings settings{std::make_shared<SavedReport>(options, "LAPTIME_PROFILE", problems)};
+  if (!problems.empty()) complain("LAPTIME_PROFILE", problems);
+  if (!settings.report->has_destination()) return {};
+  settings.overhead_budget =
+      number_in("LAPTIME_OVERHEAD", 100, '%', "a percentage from 0 to 100").value_or(0) / 100;
+  Runtime::instance().saver().add(settings.report);
+  return settings;
+}
 
-  bool needs_timeline() const noexcept { return destinations_.needs_timeline; }
+MadeOnce<Settings> settings_once;
+MadeOnce<Profiler> process_profiler_once;
 
-  void enlist(const std::shared_ptr<ProfilerState>& profiler) {
-    const std::lock_guard lock(mutex_);
-    living_[profiler->id()] = profiler;
-  }
-
-  void retire(ProfilerState& profiler) {
-    const ExecutorProfile executor = profiler.snapshot();
-    const std::lock_guard lock(mutex_);
-    if (living_.erase(profiler.id()) > 0) totals_[executor.label].add(executor);
-  }
-
- private:
-  explicit ExitReport(Destinations destinations) : destinations_(std::move(destinations)) {}
-
-  static ExitReport* create() {
-    const char* setting = std::getenv("LAPTIME_PROFILE");
-    if (setting == nullptr) return nullptr;
-    Destinations destinations = parse_destinations(setting);
-    if (!destinations.problems.empty()) complain(destinations.problems);
-    if (destinations.files.empty() && !destinations.standard_error) return nullptr;
-    // Registered while the first executor is made: after the vendor's runtime started, so this
-    // normally runs before that unloads, and after static executors have been destroyed.
-    if (std::atexit([] { instance()->write(); }) != 0) complain("cannot register the exit handler");
-    return new ExitReport(std::move(destinations));
-  }
-
-  Profile gather() {
-    std::unique_lock lock(mutex_);
-    const auto living = living_;
-    lock.unlock();
-    for (const auto& [id, weak] : living) {
-      if (const std::shared_ptr<ProfilerState> profiler = weak.lock()) {
-        profiler->forget_stream();
-        retire(*profiler);
-      }
-    }
-    lock.lock();
-    Profile profile;
-    for (auto& [label, total] : totals_) profile.executors.push_back(std::move(total).merged());
-    return profile;
-  }
-
-  void write() noexcept {
-    // A forked child has a copy of the parent's profile, and must not touch the GPU.
-    if (getpid() != process_) return;
-    const auto guarded = [](auto step) {
-      try {
-        step();
-      } catch (const std::exception& error) {
-        complain(error.what());
-      }
-    };
-    Profile profile;
-    guarded([&] { profile = gather(); });
-    for (const std::filesystem::path& file : destinations_.files)
-      guarded([&] { profile.save(file); });
-    if (!destinations_.standard_error) return;
-    guarded([&] {
-      std::ostringstream table;
-      table << profile;
-      write_to_stderr(table.str());
-    });
-  }
-
-  const Destinations destinations_;
-  const pid_t process_ = getpid();
-  std::mutex mutex_;
-  std::map<std::uint64_t, std::weak_ptr<ProfilerState>> living_;
-  std::map<std::string, LabelTotal> totals_;
-};
+const Settings& settings() {
+  Runtime::instance();  // Its fork handlers must be in place before there is anything to restart.
+  return settings_once.get(read_settings);
+}
 
 }  // namespace
 
 bool enlist(const std::shared_ptr<ProfilerState>& profiler) {
-  ExitReport* report = ExitReport::instance();
-  if (report != nullptr) report->enlist(profiler);
+  const std::shared_ptr<SavedReport>& report = settings().report;
+  if (report != nullptr) Runtime::instance().saver().enlist(*report, profiler);
   return report != nullptr;
-}
-
-void retire(ProfilerState& profiler) noexcept {
-  try {
-    ExitReport::instance()->retire(profiler);
-  } catch (const std::exception& error) {
-    complain(error.what());
-  }
 }
 
 ProfilingOptions extend(ProfilingOptions chosen) {
   chosen.operations = true;
-  chosen.timeline |= ExitReport::instance()->needs_timeline();
+  chosen.timeline |= settings().report->needs_timeline();
+  if (chosen.overhead_budget == 0) chosen.overhead_budget = settings().overhead_budget;
   return chosen;
 }
 
-}  // namespace laptime::detail::environment
+Profiler* process_profiler() {
+  if (settings().report == nullptr) return nullptr;
+  return &process_profiler_once.get([] { return Profiler({process_label, "host", ""}); });
+}
+
+void restart_in_child() noexcept {
+  const Settings* inherited = settings_once.if_made();
+  if (inherited != nullptr && inherited->report == nullptr) new (&settings_once) MadeOnce<Settings>;
+}
+
+}  // namespace detail::environment
+
+AutosaveOptions AutosaveOptions::from_environment() {
+  using namespace detail;
+  AutosaveOptions options;
+  options.interval_seconds =
+      environment::number_in("LAPTIME_INTERVAL", SavedReport::longest_interval_seconds, 's',
+                             "a number of seconds from 0 to a year")
+          .value_or(options.interval_seconds);
+  const std::string signal = environment::setting_of("LAPTIME_SIGNAL");
+  options.signal = signal_named(signal);
+  if (options.signal == 0 && !signal.empty()) {
+    complain(
+        "LAPTIME_SIGNAL",
+        fmt::format("\"{}\" is not a signal to save on, such as USR1, and is ignored", signal));
+  }
+  return options;
+}
+
+}  // namespace laptime

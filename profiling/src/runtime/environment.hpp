@@ -1,23 +1,22 @@
 #pragma once
 
-#include <laptime/profiling/options.hpp>
+#include <laptime/profiling/profiler.hpp>
 #include <memory>
 
-/// LAPTIME_PROFILE: profiling every executor of a program that was not written to ask for it.
-namespace laptime::detail {
+/// LAPTIME_PROFILE and its companions: profiling a program that was not written to ask for it.
+/// The variables are read when they are first needed.
+namespace laptime::detail::environment {
 
-class ProfilerState;
-
-namespace environment {
-
-/// Adds `profiler` to the report written at exit. False if the variable asks for none.
+/// Adds `profiler` to the report that the variables ask for. False if they ask for none.
 bool enlist(const std::shared_ptr<ProfilerState>& profiler);
 
-/// Keeps what an enlisted profiler recorded, as it is destroyed.
-void retire(ProfilerState& profiler) noexcept;
-
-/// The options for enlisted profilers: `chosen`, plus what the report needs.
+/// The options for enlisted profilers: `chosen`, plus what the variables ask for.
 ProfilingOptions extend(ProfilingOptions chosen);
 
-}  // namespace environment
-}  // namespace laptime::detail
+/// Takes the regions that belong to no executor. Null without LAPTIME_PROFILE.
+Profiler* process_profiler();
+
+/// A child of a process that had no report may set the variables for itself.
+void restart_in_child() noexcept;
+
+}  // namespace laptime::detail::environment

@@ -25,7 +25,7 @@ ExpandedName expand(const std::string& pattern) {
     if (code == 'p') {
       name.text += std::to_string(getpid());
     } else if (code == 'r') {
-      name.text += std::to_string(launcher_rank().value_or(0));
+      name.text += std::to_string(Launch::from_environment().rank.value_or(0));
       name.has_rank = true;
     } else {
       name.text += pattern[at];
@@ -41,7 +41,7 @@ std::string expand_file_name(const std::string& pattern) { return expand(pattern
 
 std::string expand_file_name_for_rank(const std::string& pattern) {
   ExpandedName name = expand(pattern);
-  const std::optional<int> rank = launcher_rank();
+  const std::optional<int> rank = Launch::from_environment().rank;
   // Even with %p: processes on two hosts can have one id.
   if (rank && !name.has_rank) {
     const std::string_view ending = output_format(name.text).ending;

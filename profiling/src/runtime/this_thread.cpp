@@ -1,102 +1,222 @@
 #include "runtime/this_thread.hpp"
 
+#include <pthread.h>
+
+#include <algorithm>
+#include <csignal>
 #include <unordered_map>
 #include <utility>
+
+#include "engine/forks.hpp"
+#include "runtime/runtime.hpp"
 
 namespace laptime::detail::this_thread {
 namespace {
 
-/// By profiler. The thread shares in each recorder, so that a region may outlive its profiler.
-using Recorders = std::unordered_map<std::uint64_t, std::shared_ptr<Recorder>>;
-constexpr std::uint64_t no_profiler = ~std::uint64_t{0};
+/// The thread shares in each recorder, so that a region may outlive its profiler.
+struct Entry {
+  /// Keeps the profiler's address, which is the entry's key, from passing to another.
+  std::weak_ptr<ProfilerState> profiler;
+  std::shared_ptr<Recorder> recorder;
+  bool may_have_open_regions = false;
 
-// Plain values, because the destructors of static objects run after those of thread-locals.
-thread_local Recorders* recorders = nullptr;
-thread_local bool thread_is_ending = false;
-thread_local std::size_t prune_at = 0;
-
-void keep_until_exit(std::shared_ptr<Recorder> recorder) {
-  static std::mutex mutex;
-  static auto* const kept = new std::vector<std::shared_ptr<Recorder>>;
-  const std::lock_guard lock(mutex);
-  kept->push_back(std::move(recorder));
-}
-
-struct ThreadEnd {
-  ThreadEnd() = default;
-  ThreadEnd(const ThreadEnd&) = delete;
-  ThreadEnd& operator=(const ThreadEnd&) = delete;
-  ~ThreadEnd() {
-    thread_is_ending = true;
-    thread_state.last_profiler_id = 0;
-    const std::unique_ptr<Recorders> owned(std::exchange(recorders, nullptr));
-    for (auto& [id, recorder] : *owned) {
-      recorder->vacate();
-      if (!recorder->unreferenced()) keep_until_exit(std::move(recorder));
-    }
+  bool is_orphaned() const noexcept {
+    const std::shared_ptr<ProfilerState> alive = profiler.lock();
+    return alive == nullptr || alive->is_shut_down();
   }
 };
 
-void drop_orphans() {
-  for (auto entry = recorders->begin(); entry != recorders->end();) {
-    const bool done = entry->second->orphaned() && entry->second->unreferenced();
-    entry = done ? recorders->erase(entry) : std::next(entry);
+struct Thread {
+  std::unordered_map<const ProfilerState*, Entry> entries;
+  std::vector<Entry*> with_open_regions;  ///< And some that had them when last looked at.
+  std::size_t prune_at = 0;
+  std::shared_ptr<Recorder> unowned;
+  sigset_t usual_mask{};
+  bool is_ending = false;
+};
+
+// A plain pointer, because static objects may record after thread-local ones have been destroyed.
+thread_local Thread* current = nullptr;
+
+std::atomic<bool> has_key{false};
+pthread_key_t key;
+
+/// For recorders whose guards outlive their thread.
+void keep_while_guarded(std::shared_ptr<Recorder> recorder) {
+  struct Kept {
+    std::vector<std::shared_ptr<Recorder>> recorders;
+    std::size_t prune_at = 0;
+  };
+  static MadeOnce<Kept> all;
+  const Runtime::Change change;
+  auto& [recorders, prune_at] = all.get([] { return Kept(); });
+  if (recorders.size() >= prune_at) {
+    const auto is_done = [](const auto& kept) {
+      return kept.use_count() == 1 && kept->role().forks == Runtime::forks() && !kept->has_guards();
+    };
+    recorders.erase(std::remove_if(recorders.begin(), recorders.end(), is_done), recorders.end());
+    prune_at = 2 * recorders.size() + 16;
   }
-  thread_state.last_profiler_id = 0;
-  prune_at = 2 * recorders->size();
+  recorders.push_back(std::move(recorder));
 }
 
-Recorder& add(std::uint64_t id, std::shared_ptr<Recorder> recorder) {
-  if (recorders == nullptr) {
-    recorders = new Recorders;
-    if (!thread_is_ending) {
-      thread_local const ThreadEnd at_end;
+/// A key's destructor runs after those of all thread-local objects, and again if another key's
+/// destructor records.
+void end_thread(void* /*state*/) {
+  const std::unique_ptr<Thread> thread(std::exchange(current, nullptr));
+  thread_state.last_profiler = nullptr;
+  const auto hand_over = [](std::shared_ptr<Recorder>& recorder) {
+    if (recorder == nullptr || recorder->role().forks != Runtime::forks()) return;
+    recorder->vacate();
+    if (recorder->has_guards()) keep_while_guarded(std::move(recorder));
+  };
+  for (auto& [profiler, entry] : thread->entries) hand_over(entry.recorder);
+  hand_over(thread->unowned);
+  Runtime::instance().note_thread_ended();
+}
+
+/// exit() destroys its caller's thread-local objects before anything else.
+struct EndWatch {
+  EndWatch() = default;
+  EndWatch(const EndWatch&) = delete;
+  EndWatch& operator=(const EndWatch&) = delete;
+  ~EndWatch() {
+    if (current != nullptr) current->is_ending = true;
+  }
+};
+
+void drop_orphans(Thread& thread) {
+  const auto is_done = [](const Entry& entry) {
+    return entry.is_orphaned() && entry.recorder->role().forks == Runtime::forks() &&
+           !entry.recorder->has_guards();
+  };
+  thread.with_open_regions.clear();
+  for (auto entry = thread.entries.begin(); entry != thread.entries.end();) {
+    if (is_done(entry->second)) {
+      entry = thread.entries.erase(entry);
+    } else {
+      if (entry->second.may_have_open_regions) thread.with_open_regions.push_back(&entry->second);
+      ++entry;
     }
   }
-  if (recorders->size() >= prune_at) drop_orphans();
-  return *recorders->emplace(id, std::move(recorder)).first->second;
+  thread_state.last_profiler = nullptr;
+  thread.prune_at = 2 * thread.entries.size();
 }
 
-Recorder* find(std::uint64_t id) noexcept {
-  if (recorders == nullptr) return nullptr;
-  const auto entry = recorders->find(id);
-  return entry == recorders->end() ? nullptr : entry->second.get();
+Entry* find_entry(const ProfilerState& profiler) noexcept {
+  if (current == nullptr) return nullptr;
+  const auto entry = current->entries.find(&profiler);
+  return entry == current->entries.end() ? nullptr : &entry->second;
+}
+
+Entry& add_entry(const std::shared_ptr<ProfilerState>& profiler) {
+  register_thread();
+  if (current->entries.size() >= current->prune_at) drop_orphans(*current);
+  Entry entry{profiler, profiler->claim_recorder(Runtime::instance().role_of_this_thread())};
+  return current->entries.emplace(profiler.get(), std::move(entry)).first->second;
 }
 
 }  // namespace
 
-Recorder* find_recorder(const ProfilerState& profiler) noexcept {
-  if (thread_state.last_profiler_id == profiler.id()) return thread_state.last_recorder;
-  Recorder* found = find(profiler.id());
-  if (found != nullptr) {
-    thread_state.last_profiler_id = profiler.id();
-    thread_state.last_recorder = found;
+void register_thread() {
+  if (current != nullptr) return;
+  static std::once_flag once;
+  std::call_once(once, [] { has_key = pthread_key_create(&key, end_thread) == 0; });
+  Runtime& runtime = Runtime::instance();
+  runtime.pin_library();
+  auto thread = std::make_unique<Thread>();
+  if (has_key && pthread_setspecific(key, &thread_state) != 0) throw std::bad_alloc();
+  pthread_sigmask(SIG_BLOCK, nullptr, &thread->usual_mask);
+  current = thread.release();
+  runtime.note_thread_began();
+  // Only where it is needed: one that is made during a key's destructor is never freed.
+  if (runtime.saver().has_reports()) {
+    thread_local const EndWatch watch;
   }
-  return found;
 }
 
-Recorder& add_recorder(ProfilerState& profiler) {
-  return add(profiler.id(), profiler.claim_recorder());
+bool is_registered() noexcept { return current != nullptr; }
+
+const ThreadState* registered_state() noexcept {
+  return has_key ? static_cast<const ThreadState*>(pthread_getspecific(key)) : nullptr;
+}
+
+/// A handler runs with its own signal blocked, which the thread does not usually do.
+bool exits_from_signal_handler(bool is_in_exit) noexcept {
+  if (!is_in_exit && (current == nullptr || !current->is_ending)) return false;
+  sigset_t mask;
+  pthread_sigmask(SIG_BLOCK, nullptr, &mask);
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (sigismember(&mask, signal) != 1) continue;
+    if (current != nullptr && sigismember(&current->usual_mask, signal) == 1) continue;
+    struct sigaction action {};
+    if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_DFL &&
+        action.sa_handler != SIG_IGN && !SignalHandlers::is_laptimes(action)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Recorder* find_recorder(const ProfilerState& profiler) noexcept {
+  if (thread_state.last_profiler == &profiler) return thread_state.last_recorder;
+  const Entry* entry = find_entry(profiler);
+  return entry != nullptr ? entry->recorder.get() : nullptr;
+}
+
+Recorder& recorder(const std::shared_ptr<ProfilerState>& profiler) {
+  if (thread_state.last_profiler == profiler.get()) return *thread_state.last_recorder;
+  Entry* known = find_entry(*profiler);
+  Entry& entry = known != nullptr ? *known : add_entry(profiler);
+  if (!entry.may_have_open_regions) current->with_open_regions.push_back(&entry);
+  entry.may_have_open_regions = true;
+  thread_state.last_recorder = entry.recorder.get();
+  thread_state.last_profiler = profiler.get();
+  return *entry.recorder;
 }
 
 Recorder* innermost_recorder() noexcept {
-  if (recorders == nullptr) return nullptr;
+  if (current == nullptr) return nullptr;
   Recorder* innermost = nullptr;
   std::uint64_t latest = 0;
-  for (const auto& [id, recorder] : *recorders) {
-    if (id == no_profiler || recorder->orphaned()) continue;
-    const std::uint64_t token = recorder->innermost();
+  const auto is_idle = [&](Entry* entry) {
+    const std::uint64_t token = entry->is_orphaned() ? 0 : entry->recorder->innermost();
     if (token > latest) {
       latest = token;
-      innermost = recorder.get();
+      innermost = entry->recorder.get();
     }
-  }
+    // The fast path may open a region on the last recorder without a word to this list.
+    entry->may_have_open_regions =
+        token != 0 || entry->recorder.get() == thread_state.last_recorder;
+    return !entry->may_have_open_regions;
+  };
+  std::vector<Entry*>& entries = current->with_open_regions;
+  entries.erase(std::remove_if(entries.begin(), entries.end(), is_idle), entries.end());
   return innermost;
 }
 
 Recorder& unowned_recorder() {
-  Recorder* known = find(no_profiler);
-  return known != nullptr ? *known : add(no_profiler, std::make_shared<Recorder>(nullptr, nullptr));
+  register_thread();
+  if (current->unowned == nullptr || current->unowned->role().forks != Runtime::forks()) {
+    // Its regions are open in the parent alone, but guards in this process still point to it.
+    if (current->unowned != nullptr) abandon(current->unowned);
+    current->unowned =
+        std::make_shared<Recorder>(nullptr, nullptr, ThreadRole{nullptr, 0, Runtime::forks()});
+  }
+  return *current->unowned;
+}
+
+void restart_in_child(ProfilerState& profiler) noexcept {
+  const Entry* entry = find_entry(profiler);
+  try {
+    if (entry == nullptr) return profiler.restart_in_child(nullptr, {});
+    profiler.restart_in_child(entry->recorder, Runtime::instance().role_of_this_thread());
+  } catch (const std::bad_alloc&) {
+    // The recorder is of no use half made, so the thread gets another at its next region.
+    abandon(current->entries);
+    current->with_open_regions.clear();
+    thread_state.last_profiler = nullptr;
+  }
 }
 
 }  // namespace laptime::detail::this_thread

@@ -2,23 +2,34 @@
 
 #include "engine/profiler_state.hpp"
 
-/// Finds the calling thread's recorders.
+/// The calling thread's recorders, and what becomes of them when it ends or forks.
 namespace laptime::detail::this_thread {
 
 /// Null if this thread has opened no region on `profiler`.
 Recorder* find_recorder(const ProfilerState& profiler) noexcept;
-Recorder& add_recorder(ProfilerState& profiler);
 
-inline Recorder& recorder(ProfilerState& profiler) {
-  if (thread_state.last_profiler_id == profiler.id()) return *thread_state.last_recorder;
-  Recorder* known = find_recorder(profiler);
-  return known != nullptr ? *known : add_recorder(profiler);
-}
+/// The same, but made if need be. It becomes the one that the fast path tries.
+Recorder& recorder(const std::shared_ptr<ProfilerState>& profiler);
 
 /// The recorder with the innermost open region, or null.
 Recorder* innermost_recorder() noexcept;
 
 /// Holds the regions that belong to no profiler.
 Recorder& unowned_recorder();
+
+/// Makes the runtime hear of this thread's end. Recording does it too.
+void register_thread();
+bool is_registered() noexcept;
+
+/// This thread's state if it is registered, else null. Safe in a signal handler, where a library's
+/// first use of a thread-local variable is not.
+const ThreadState* registered_state() noexcept;
+
+/// Whether exit() seems to have been called by a signal handler. What that interrupted, such as
+/// malloc or the device's driver, may hold locks for good.
+bool exits_from_signal_handler(bool is_in_exit) noexcept;
+
+/// Restarts `profiler` in a forked child, with this thread's recorder if it has one.
+void restart_in_child(ProfilerState& profiler) noexcept;
 
 }  // namespace laptime::detail::this_thread

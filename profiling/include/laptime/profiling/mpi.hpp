@@ -67,7 +67,10 @@ inline Profile gather(Profile profile, MPI_Comm communicator) {
   int ranks = 0;
   detail::check(MPI_Comm_rank(communicator, &rank), "MPI_Comm_rank");
   detail::check(MPI_Comm_size(communicator, &ranks), "MPI_Comm_size");
-  for (ExecutorProfile& executor : profile.executors) executor.rank = rank;
+  for (ExecutorProfile& executor : profile.executors) {
+    executor.rank = rank;
+    if (executor.run) executor.run->ranks = ranks;
+  }
   const detail::Channel channel(communicator);
   if (rank != 0) {
     channel.send_to_root(profile.to_json());

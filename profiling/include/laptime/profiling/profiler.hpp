@@ -14,12 +14,6 @@
 
 namespace laptime {
 
-namespace detail {
-class ProfilerState;
-/// push_region calls that no recorder saw, so that their pops are not taken for strays.
-inline thread_local std::uint64_t unrecorded_pushes = 0;
-}  // namespace detail
-
 /// How reports name a profiler's executor.
 struct Identity {
   std::string label;
@@ -31,7 +25,7 @@ struct Identity {
 /// It starts switched off. Every call is safe from any thread.
 class LAPTIME_EXPORT Profiler {
  public:
-  /// Whether LAPTIME_PROFILE switches a profiler on and reports it at exit.
+  /// Whether LAPTIME_PROFILE switches a profiler on and saves what it records.
   enum class Environment { obeyed, ignored };
 
   /// Without a clock only host times are taken.
@@ -84,7 +78,7 @@ class LAPTIME_EXPORT Profiler {
   }
 
   /// As operation(), for code that waits for the device and so cannot be part of a graph capture.
-  /// It spares calls that sampling skips the question to the runtime.
+  /// A call that sampling skips is then cheaper, as it need not ask whether one is going on.
   [[nodiscard]] ScopedRegion uncapturable_operation(RegionName name, Work work = {}) {
     if (mode() != Mode::operations) return {nullptr, 0};
     const detail::OpenRegion opened =
@@ -95,7 +89,7 @@ class LAPTIME_EXPORT Profiler {
   /// Opens a region that pop_region() closes, on the same thread.
   void push_region(RegionName name, Work work = {}) {
     if (mode() == Mode::never_enabled) {
-      ++detail::unrecorded_pushes;
+      ++detail::thread_state.unrecorded_pushes;
     } else {
       push(name.text(), work);
     }
@@ -105,8 +99,8 @@ class LAPTIME_EXPORT Profiler {
   void pop_region() noexcept {
     if (mode() != Mode::never_enabled) {
       pop();
-    } else if (detail::unrecorded_pushes > 0) {
-      --detail::unrecorded_pushes;
+    } else if (detail::thread_state.unrecorded_pushes > 0) {
+      --detail::thread_state.unrecorded_pushes;
     }
   }
 
@@ -131,7 +125,11 @@ class LAPTIME_EXPORT Profiler {
   /// A snapshot of all threads' regions. Waits for the events of finished regions alone.
   Profile profile();
 
-  /// Forgets all regions. Those that are open count from now.
+  /// As profile(), but it cannot hang: it makes no vendor call, so the latest calls have no device
+  /// time yet, and it gives up on a thread that stays in the driver. It leaves out the timeline.
+  Profile peek();
+
+  /// Forgets all regions and the timer's spans. Regions that are open count from now.
   void reset();
 
   /// Waits for pending events, reads and frees them. Later regions get host times only.
@@ -150,6 +148,9 @@ class LAPTIME_EXPORT Profiler {
   HardwareLimits hardware() const;
 
  private:
+  friend class Autosave;
+  friend detail::OpenRegion detail::open_unowned_region(std::string_view name);
+
   enum class Mode : std::uint8_t { never_enabled, disabled, regions, operations };
 
   Mode mode() const noexcept { return mode_.load(std::memory_order_relaxed); }
@@ -165,7 +166,7 @@ class LAPTIME_EXPORT Profiler {
 
   std::atomic<Mode> mode_{Mode::never_enabled};
   std::shared_ptr<detail::ProfilerState> state_;
-  bool reports_at_exit_;
+  bool obeys_environment_ = false;
 };
 
 }  // namespace laptime

@@ -54,8 +54,8 @@ LAPTIME_EXPORT void close_region(OpenRegion region, const ThreadState& thread) n
 class [[nodiscard]] ScopedRegion {
  public:
   /// Feeds NVTX, ROCTX and the callbacks, and joins the profile of the executor region that is
-  /// open on this thread, if there is one. Throws only std::bad_alloc and what the push callback
-  /// throws.
+  /// open on this thread. Outside any, it goes to the process profiler if there is one. Throws only
+  /// std::bad_alloc and what the push callback throws.
   explicit ScopedRegion(RegionName name) : region_(detail::open_unowned_region(name.text())) {}
 
   ScopedRegion(const ScopedRegion&) = delete;

@@ -1,6 +1,7 @@
 #include <initializer_list>
 #include <laptime/profiling/region.hpp>
 
+#include "engine/forks.hpp"
 #include "runtime/listeners/roctx.hpp"
 #include "runtime/listeners/symbols.hpp"
 
@@ -38,7 +39,8 @@ struct CudaProfilerControl {
 __attribute__((no_sanitize("function")))
 #endif
 void switch_capture(bool on) noexcept {
-  static const CudaProfilerControl cuda = CudaProfilerControl::find();
+  static detail::MadeOnce<CudaProfilerControl> found;
+  const CudaProfilerControl& cuda = found.get(CudaProfilerControl::find);
   if (const auto call = on ? cuda.start : cuda.stop) {
     const bool application_has_error = cuda.peek_error() != 0;
     if (call() != 0 && !application_has_error) cuda.clear_error();

@@ -10,6 +10,9 @@
 
 namespace laptime {
 namespace detail::markers {
+
+std::atomic<std::uint8_t> sinks{not_looked_for};
+
 namespace {
 
 std::atomic<void (*)(const char*)> push_callback{nullptr};
@@ -25,7 +28,8 @@ std::uint8_t current_sinks() {
   return sinks.load();
 }
 
-/// A terminated copy that allocates only for long names. Not shared, as callbacks may open regions.
+/// A name with a zero at its end, which allocates only if it is long. Each call has its own, since
+/// a callback may open further regions while it still holds the text.
 class Terminated {
  public:
   explicit Terminated(std::string_view name) {
@@ -43,6 +47,17 @@ class Terminated {
   std::string large_;
 };
 
+void pop(const Ticket& ticket) noexcept {
+  if (ticket.trace != 0) running_logs::pop(ticket.trace);
+  if ((ticket.sinks & roctx_sink) != 0) roctx::library().pop();
+  if ((ticket.sinks & nvtx_sink) != 0) nvtx::pop();
+  try {
+    if (ticket.pop_callback != nullptr) ticket.pop_callback();
+  } catch (...) {
+    // Regions close in destructors, where an exception would end the program.
+  }
+}
+
 }  // namespace
 
 void set_sink(Sink sink, bool listens) noexcept {
@@ -55,8 +70,15 @@ void set_sink(Sink sink, bool listens) noexcept {
 
 void look_for_listeners() { current_sinks(); }
 
+void restart_in_child() noexcept {
+  nvtx::restart_in_child();
+  running_logs::restart_in_child();
+  set_sink(activity_sink, false);
+}
+
 Ticket push(std::string_view name) {
-  Ticket ticket{pop_callback.load(), 0, current_sinks()};
+  Ticket ticket{pop, pop_callback.load(), 0, current_sinks()};
+  if (ticket.sinks == 0) return {};
   const Terminated text(name);
   // First, so that a callback that throws leaves nothing pushed.
   if (const auto callback = push_callback.load()) callback(text.c_str());
@@ -64,17 +86,6 @@ Ticket push(std::string_view name) {
   if ((ticket.sinks & roctx_sink) != 0) roctx::library().push(text.c_str());
   if ((ticket.sinks & activity_sink) != 0) ticket.trace = running_logs::push(name);
   return ticket;
-}
-
-void pop(const Ticket& ticket) noexcept {
-  if (ticket.trace != 0) running_logs::pop(ticket.trace);
-  if ((ticket.sinks & roctx_sink) != 0) roctx::library().pop();
-  if ((ticket.sinks & nvtx_sink) != 0) nvtx::pop();
-  try {
-    if (ticket.pop_callback != nullptr) ticket.pop_callback();
-  } catch (...) {
-    // Regions close in destructors, where an exception would end the program.
-  }
 }
 
 void mark(std::string_view name) {

@@ -10,20 +10,23 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "engine/forks.hpp"
+#include "engine/lock.hpp"
+
 namespace laptime::detail::nvtx {
 namespace {
 
 /// Null without a listener.
 nvtxDomainHandle_t domain() {
-  static nvtxDomainHandle_t handle = nvtxDomainCreateA("laptime");
-  return handle;
+  static MadeOnce<nvtxDomainHandle_t> handle;
+  return handle.get([] { return nvtxDomainCreateA("laptime"); });
 }
 
 /// A registered string lives as long as the domain, so only so many are made.
 class RegisteredStrings {
  public:
   nvtxStringHandle_t find_or_add(const char* name) {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(lock_);
     const auto known = handles_.find(name);
     if (known != handles_.end()) return known->second;
     if (handles_.size() >= most) return nullptr;
@@ -32,18 +35,19 @@ class RegisteredStrings {
 
  private:
   static constexpr std::size_t most = 4096;
-  std::mutex mutex_;
+  Lock lock_;
   std::deque<std::string> names_;
   std::unordered_map<std::string_view, nvtxStringHandle_t> handles_;
 };
 
+MadeOnce<RegisteredStrings> registered_strings;
+
 nvtxEventAttributes_t attributes_for(const char* name) {
-  // Never destroyed: static objects may open regions after main.
-  static auto* const strings = new RegisteredStrings;
+  RegisteredStrings& strings = registered_strings.get([] { return RegisteredStrings(); });
   nvtxEventAttributes_t attributes{};
   attributes.version = NVTX_VERSION;
   attributes.size = NVTX_EVENT_ATTRIB_STRUCT_SIZE;
-  if (nvtxStringHandle_t registered = strings->find_or_add(name)) {
+  if (nvtxStringHandle_t registered = strings.find_or_add(name)) {
     attributes.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
     attributes.message.registered = registered;
   } else {
@@ -61,6 +65,10 @@ bool has_started() noexcept {
 }
 
 bool has_listener() { return domain() != nullptr; }
+
+void restart_in_child() noexcept {
+  if (RegisteredStrings* strings = registered_strings.if_made()) abandon(*strings);
+}
 
 void push(const char* name) {
   const nvtxEventAttributes_t attributes = attributes_for(name);
@@ -85,6 +93,7 @@ bool has_listener() { return false; }
 void push(const char* /*name*/) {}
 void pop() noexcept {}
 void mark(const char* /*name*/) {}
+void restart_in_child() noexcept {}
 
 }  // namespace laptime::detail::nvtx
 

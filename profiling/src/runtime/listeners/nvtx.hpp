@@ -9,5 +9,6 @@ bool has_listener();
 void push(const char* name);
 void pop() noexcept;
 void mark(const char* name);
+void restart_in_child() noexcept;
 
 }  // namespace laptime::detail::nvtx

@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 
+#include "engine/forks.hpp"
 #include "runtime/listeners/symbols.hpp"
 
 namespace laptime::detail::roctx {
@@ -34,8 +35,8 @@ Library look_for_library() noexcept {
 }  // namespace
 
 const Library& library() noexcept {
-  static const Library found = look_for_library();
-  return found;
+  static MadeOnce<Library> found;
+  return found.get(look_for_library);
 }
 
 }  // namespace laptime::detail::roctx

@@ -6,21 +6,24 @@
 #include <algorithm>
 #include <laptime/profiling/options.hpp>
 
+#include "engine/forks.hpp"
 #include "runtime/listeners/markers.hpp"
+#include "runtime/runtime.hpp"
 
 namespace laptime::detail {
 namespace running_logs {
 namespace {
 
 struct Registry {
-  std::mutex mutex;
+  Lock lock;
   std::vector<ActivityLog*> logs;
   std::uint32_t last_key = 0;
 };
 
+MadeOnce<Registry> registry_once;
+
 Registry& registry() {
-  static auto* const instance = new Registry;  // Static objects may open regions after main.
-  return *instance;
+  return registry_once.get([] { return Registry(); });
 }
 
 /// Calls `deliver` with each log, and a record that starts now on that log's clock.
@@ -44,22 +47,24 @@ void for_each_log(ActivityKind kind, std::string_view name, Deliver deliver) noe
 }  // namespace
 
 void add(ActivityLog& log) {
+  Runtime::instance();  // Its fork handlers keep the trace out of a child.
   // Otherwise the first region would look for them inside the trace.
   markers::look_for_listeners();
-  const std::lock_guard lock(registry().mutex);
+  const std::lock_guard lock(registry().lock);
   registry().logs.push_back(&log);
   markers::set_sink(markers::activity_sink, true);
 }
 
 void remove(ActivityLog& log) noexcept {
-  const std::lock_guard lock(registry().mutex);
+  if (is_reentered()) return;
+  const std::lock_guard lock(registry().lock);
   std::vector<ActivityLog*>& logs = registry().logs;
   logs.erase(std::remove(logs.begin(), logs.end(), &log), logs.end());
   markers::set_sink(markers::activity_sink, !logs.empty());
 }
 
 std::uint32_t push(std::string_view name) noexcept {
-  const std::lock_guard lock(registry().mutex);
+  const std::lock_guard lock(registry().lock);
   std::uint32_t& key = registry().last_key;
   if (++key == 0) ++key;
   bool is_kept = false;
@@ -70,14 +75,18 @@ std::uint32_t push(std::string_view name) noexcept {
 }
 
 void pop(std::uint32_t key) noexcept {
-  const std::lock_guard lock(registry().mutex);
+  const std::lock_guard lock(registry().lock);
   for (ActivityLog* log : registry().logs) log->close_range(key, log->now());
 }
 
 void mark(std::string_view name) noexcept {
-  const std::lock_guard lock(registry().mutex);
+  const std::lock_guard lock(registry().lock);
   for_each_log(ActivityKind::mark, name,
                [](ActivityLog& log, ActivityRecord record) { log.add(std::move(record)); });
+}
+
+void restart_in_child() noexcept {
+  if (Registry* inherited = registry_once.if_made()) abandon(*inherited);
 }
 
 }  // namespace running_logs

@@ -12,4 +12,6 @@ std::uint32_t push(std::string_view name) noexcept;
 void pop(std::uint32_t key) noexcept;
 void mark(std::string_view name) noexcept;
 
+void restart_in_child() noexcept;
+
 }  // namespace laptime::detail::running_logs

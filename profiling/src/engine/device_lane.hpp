@@ -1,0 +1,159 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/event.hpp"
+#include "engine/host_clock.hpp"
+
+namespace laptime::detail {
+
+/// One in-order stream, as all threads of a profiler share it.
+struct DeviceStream {
+  explicit DeviceStream(std::unique_ptr<DeviceClock> owned)
+      : clock(std::move(owned)), is_per_thread(clock->stream_per_thread()) {}
+
+  const std::unique_ptr<DeviceClock> clock;
+  const bool is_per_thread;
+  std::atomic<int> threads_in_regions{0};
+  /// Two threads have had regions open on it at once, so their spans hold each other's work.
+  std::atomic<bool> is_shared{false};
+};
+
+/// Which call a span belongs to. The lane only carries it.
+struct SpanOwner {
+  std::uint32_t node = 0;
+  float stands_for = 0;  ///< How many untimed calls, under an overhead budget.
+  /// A span no longer than this ended on an idle stream, and so includes a record's cost.
+  float idle_bound_ns = 0;
+  float record_cost_ns = 0;
+  std::uint64_t timeline_slot = 0;
+  Ticks host_end = 0;
+};
+
+struct FinishedSpan {
+  /// A float of milliseconds cannot hold a position far from its origin, so ends are measured from
+  /// an anchor event, which is renewed often.
+  struct Position {
+    std::int64_t since_anchor_ns = 0;
+    /// Set if this end is the new anchor: the time since the last one, or -1 if that is not known.
+    std::optional<std::int64_t> anchor_gap_ns;
+  };
+
+  SpanOwner owner;
+  std::int64_t duration_ns = 0;
+  std::optional<Position> position;
+};
+
+class SpanReceiver {
+ public:
+  virtual void receive(const FinishedSpan& span) = 0;
+
+ protected:
+  ~SpanReceiver() = default;
+};
+
+/// Why calls went untimed.
+struct SpanLosses {
+  std::uint64_t overflowed = 0;
+  std::uint64_t impossible = 0;
+  ClockStatus failure;  ///< The first of each kind.
+  ClockStatus refusal;
+
+  void note(const ClockStatus& status) noexcept;
+  void merge(const SpanLosses& other) noexcept;
+};
+
+/// One thread's events on one stream: a pool, and a queue of spans that are handed back once they
+/// are complete. Only wait_for() ever waits. The recorder's lock guards all other calls.
+class DeviceLane {
+ public:
+  explicit DeviceLane(std::shared_ptr<DeviceStream> stream) : stream_(std::move(stream)) {}
+  DeviceLane(const DeviceLane&) = delete;
+  DeviceLane& operator=(const DeviceLane&) = delete;
+  /// Destroys the events without reading them. All pairs must have been given back.
+  ~DeviceLane();
+
+  DeviceClock& clock() const noexcept { return *stream_->clock; }
+  bool is_per_thread() const noexcept { return stream_->is_per_thread; }
+  std::size_t pending() const noexcept { return size_; }
+  /// Those of them that have an owner.
+  std::size_t unread() const noexcept { return size_ - disowned_; }
+  /// How the last collect_all() ended.
+  const ClockStatus& last_read() const noexcept { return last_read_; }
+  SpanLosses& losses() noexcept { return losses_; }
+
+  /// Surround every call, timed or not, so that the stream knows whether threads overlap on it.
+  void enter() noexcept;
+  void leave() noexcept;
+
+  /// Takes a pair and records its start. Unless the result is ok, the caller holds no pair.
+  /// A `favoured` call may use a reserve beyond the limit on pending spans.
+  ClockStatus begin(EventPair& events, bool favoured);
+
+  /// Records the stop. If that is ok, call enqueue(); else the pair has been taken back.
+  ClockStatus end(EventPair& events) noexcept;
+
+  /// Whether the device has passed an event that this thread recorded.
+  bool has_reached(const Event& event) const noexcept;
+
+  void enqueue(const EventPair& events, const SpanOwner& owner, bool needs_position) noexcept;
+  void give_back(const EventPair& events) noexcept;
+
+  /// Reads whole batches that are complete, once enough spans have gathered since the last try.
+  void collect_if_due(SpanReceiver& receiver) noexcept;
+
+  /// Reads every span that is complete.
+  ClockStatus collect_all(SpanReceiver& receiver, bool recorded_here) noexcept;
+
+  /// The newest pending stop event, or null. It stays out of the pool until unpin(), so that it
+  /// can be waited for without the lock.
+  DeviceClock::Event pin_newest() noexcept;
+  ClockStatus wait_for(DeviceClock::Event pinned, bool recorded_here) const noexcept;
+  void unpin() noexcept;
+
+  /// Forgets the losses and the owners of pending spans, whose events still finish in order.
+  void reset() noexcept;
+
+  /// Gives up on the pending spans, which stay untimed.
+  void drop_pending() noexcept;
+
+ private:
+  static constexpr std::size_t batch = 32;
+
+  struct PendingSpan {
+    EventPair events;
+    SpanOwner owner;
+    bool needs_position = false;
+  };
+
+  PendingSpan& at(std::size_t offset) noexcept { return ring_[(head_ + offset) % ring_.size()]; }
+  ClockStatus grow();
+  void release(Event event) noexcept;
+  void pop_front() noexcept;
+  ClockStatus read_front(SpanReceiver& receiver, std::size_t count) noexcept;
+  ClockStatus read_front(SpanReceiver& receiver);
+  FinishedSpan::Position position_of(Event& stop);
+  template <class Reads>
+  ClockStatus collect(bool recorded_here, Reads reads) noexcept;
+
+  const std::shared_ptr<DeviceStream> stream_;
+  std::size_t open_calls_ = 0;
+  std::vector<Event> pool_;
+  std::size_t events_ = 0;  ///< All that exist. The pool and the ring have room for them.
+  std::size_t pairs_out_ = 0;
+  std::vector<PendingSpan> ring_;
+  std::size_t head_ = 0;
+  std::size_t size_ = 0;
+  std::size_t disowned_ = 0;  ///< This many of the oldest spans are from before a reset.
+  std::size_t calls_since_collecting_ = 0;
+  Event anchor_;
+  DeviceClock::Event pinned_ = nullptr;
+  Event released_while_pinned_;
+  SpanLosses losses_;
+  ClockStatus last_read_;
+};
+
+}  // namespace laptime::detail

@@ -1,0 +1,246 @@
+#include "engine/recorder.hpp"
+
+namespace laptime::detail {
+namespace {
+
+using Timing = Frame::Timing;
+
+// How far beyond the host's time between two records an idle stream's span may read.
+constexpr double idle_slack = 0.5;
+
+}  // namespace
+
+std::uint64_t Recorder::open(std::string_view name, Work work, RegionKind kind,
+                             const Ticket& ticket) {
+  const std::lock_guard lock(lock_);
+  Node* node = stack_.is_past_limit() ? nullptr : tree_.child(*stack_.top().scope, name);
+  if (node == nullptr) {
+    stack_.top().node->bytes += work.bytes;
+    stack_.top().node->flops += work.flops;
+    return stack_.push_placeholder(Timing::past_limit, kind, ticket);
+  }
+  Frame& frame = stack_.next(*node, kind, ticket);
+  frame.work = work;
+  start(frame);
+  stack_.push();
+  return frame.token;
+}
+
+std::uint64_t Recorder::open_unrecorded(const Ticket& ticket) {
+  const std::lock_guard lock(lock_);
+  return stack_.push_placeholder(Timing::unrecorded, RegionKind::scoped, ticket);
+}
+
+bool Recorder::push_unrecorded() {
+  const std::lock_guard lock(lock_);
+  if (stack_.empty()) return false;
+  stack_.push_placeholder(Timing::unrecorded, RegionKind::pushed, {});
+  return true;
+}
+
+void Recorder::start(Frame& frame) noexcept {
+  Node& node = *frame.node;
+  frame.slot = TimelineLog::no_slot;
+  frame.waited = 0;
+  frame.is_on_lane = uses_device_;
+  if (uses_device_) lane_->enter();
+  if (!sampler_.skips(node)) {
+    frame.timing = Timing::host;
+    frame.slot = timeline_.open(node);
+    if (uses_device_) {
+      start_on_device(frame);
+    } else {
+      frame.begin = host_clock::now();
+    }
+  } else if (is_in_capture(frame)) {
+    frame.timing = Timing::captured;
+    frame.begin = host_clock::now();
+  } else {
+    frame.timing = Timing::skipped;
+    if (frame.exit == Frame::Exit::full && !uses_device_) frame.exit = Frame::Exit::count_only;
+    return;
+  }
+  if (node.is_outermost_on_main_thread) role_.main_thread_time->enter(frame.begin);
+}
+
+/// A call that is timed learns of a capture when it records its event. A skipped one has to ask.
+bool Recorder::is_in_capture(const Frame& frame) noexcept {
+  if (!uses_device_ || frame.kind == RegionKind::uncapturable) return false;
+  const Ticks before = host_clock::now();
+  const bool capturing = lane_->clock().capturing();
+  const Ticks spent = host_clock::between(before, host_clock::now());
+  usage_.in_device_calls += spent;
+  sampler_.charge_skipped_call(spent);
+  return capturing;
+}
+
+void Recorder::start_on_device(Frame& frame) noexcept {
+  const Ticks before = frame.begin = host_clock::now();
+  frame.timing = Timing::host_without_events;
+  try {
+    tree_.expect_device_time(*frame.node);
+    const ClockStatus status =
+        lane_->begin(frame.events, frame.node->calls < Sampler::calls_always_timed);
+    if (status.ok()) frame.timing = Timing::device;
+    if (status.code == ClockStatus::Code::capturing) frame.timing = Timing::captured;
+  } catch (const std::bad_alloc&) {
+    lane_->losses().note({ClockStatus::Code::failed, "allocating an event", "out of memory"});
+  }
+  frame.begin = host_clock::now();
+  frame.device_cost = host_clock::between(before, frame.begin);
+  usage_.in_device_calls += frame.device_cost;
+}
+
+void Recorder::close(std::uint64_t token) noexcept {
+  std::unique_lock lock(lock_);
+  if (!stack_.is_open(token)) return stack_.note_stale_guard_gone();
+  while (stack_.top().token > token) {
+    const Frame& inner = stack_.top();
+    if (inner.kind != RegionKind::pushed) stack_.note_closed_before_guard();
+    if (inner.recorded()) incidents_.missing_pops.note(*inner.node);
+    close_top(lock);
+  }
+  if (stack_.top().token == token) close_top(lock);
+}
+
+bool Recorder::pop() noexcept {
+  std::unique_lock lock(lock_);
+  if (stack_.top().kind != RegionKind::pushed) return false;
+  close_top(lock);
+  return true;
+}
+
+/// Listeners run without the lock, since they may open regions themselves.
+void Recorder::close_top(std::unique_lock<Lock>& lock) noexcept {
+  Frame& frame = stack_.top();
+  const bool tells_listeners = frame.exit == Frame::Exit::tell_listeners && on_own_thread();
+  const Ticket ticket = frame.ticket;
+  if (!frame.recorded() && frame.repeats > 0) {
+    --frame.repeats;
+  } else {
+    finish(frame);
+  }
+  if (!tells_listeners) return;
+  lock.unlock();
+  ticket.on_close(ticket);
+  lock.lock();
+}
+
+/// Pops the frame only after the vendor calls, so that a thread stopped in one shows where it is.
+void Recorder::finish(Frame& frame) noexcept {
+  if (!frame.recorded()) return stack_.pop();
+  Node& node = *frame.node;
+  const bool was_skipped = frame.timing == Timing::skipped;
+  const Ticks end = was_skipped ? 0 : host_clock::now();
+  if (frame.timed() && frame.timing != Timing::host) finish_on_device(frame, end);
+  if (was_skipped && is_in_capture(frame)) frame.timing = Timing::captured;
+  if (frame.uses_lane()) lane_->leave();
+  stack_.pop();
+  if (node.is_outermost_on_main_thread) note_outermost_end(frame, was_skipped, end);
+
+  if (frame.timing == Timing::captured) {
+    ++node.captured_calls;
+    timeline_.cancel(frame.slot);
+    return;
+  }
+  node.count_call(frame.work);
+  if (was_skipped) {
+    ++usage_.skipped_calls;
+    return;
+  }
+  tree_.add_host_time(node, frame.begin, end);
+  timeline_.close(frame.slot, frame.begin, end);
+  if (frame.timing != Timing::host && uses_device_) {
+    // Also for a call without events, or a full queue would never drain.
+    const Ticks before = host_clock::now();
+    lane_->collect_if_due(*this);
+    const Ticks spent = host_clock::between(before, host_clock::now());
+    frame.device_cost += spent;
+    usage_.in_device_calls += spent;
+  }
+  if (!sampler_.active()) return;
+  ++usage_.sampled_calls;
+  sampler_.plan_after(node, tree_.figures().device_of(node),
+                      {frame.begin, end, frame.waited,
+                       frame.timing == Timing::host ? 0 : frame.device_cost, usage_.skipped_calls});
+}
+
+void Recorder::finish_on_device(Frame& frame, Ticks end) noexcept {
+  if (frame.timing == Timing::device && lane_->is_per_thread() && !on_own_thread()) {
+    return leave_lane(frame);  // This thread's record would go to another stream.
+  }
+  if (frame.timing != Timing::device) {
+    if (uses_device_ && lane_->clock().capturing()) frame.timing = Timing::captured;
+  } else if (const ClockStatus status = lane_->end(frame.events); status.ok()) {
+    SpanOwner owner{frame.node->id, frame.node->sampling.period - 1, 0, 0, frame.slot, end};
+    if (owner.stands_for > 0) {
+      // A stream that keeps up with the host sits idle through a record; one that lags does not.
+      const double scale = host_clock::nanoseconds_per_tick();
+      const auto record = static_cast<double>(host_clock::between(end, host_clock::now()));
+      const auto host = static_cast<double>(host_clock::between(frame.begin, end));
+      if (lane_->has_reached(frame.events.start)) {
+        owner.record_cost_ns = static_cast<float>(record * scale);
+        owner.idle_bound_ns = static_cast<float>((host + (1 + idle_slack) * record) * scale);
+      }
+    }
+    lane_->enqueue(frame.events, owner, frame.slot != TimelineLog::no_slot);
+  } else if (status.code == ClockStatus::Code::capturing) {
+    frame.timing = Timing::captured;
+  }
+  const Ticks spent = host_clock::between(end, host_clock::now());
+  frame.device_cost += spent;
+  usage_.in_device_calls += spent;
+}
+
+/// Goes on with the host's time alone.
+void Recorder::leave_lane(Frame& frame) noexcept {
+  if (frame.timing == Timing::device) {
+    lane_->give_back(frame.events);
+    frame.timing = Timing::host_without_events;
+  }
+  if (frame.uses_lane()) lane_->leave();
+  frame.is_on_lane = false;
+}
+
+void Recorder::receive(const FinishedSpan& span) {
+  const SpanOwner& owner = span.owner;
+  const auto duration = static_cast<double>(span.duration_ns);
+  tree_.add_device_time(owner.node, owner.host_end, static_cast<std::uint64_t>(span.duration_ns))
+      .samples.add(owner.stands_for, duration,
+                   duration <= owner.idle_bound_ns ? owner.record_cost_ns : 0);
+  if (!span.position) return;
+  if (span.position->anchor_gap_ns) timeline_.begin_epoch(*span.position->anchor_gap_ns);
+  timeline_.add_device_span(owner.timeline_slot, span.position->since_anchor_ns, span.duration_ns);
+}
+
+void Recorder::note_stray_pop() noexcept {
+  const std::lock_guard lock(lock_);
+  incidents_.stray_pops.note(*stack_.top().node);
+}
+
+std::uint64_t Recorder::innermost() noexcept {
+  const std::lock_guard lock(lock_);
+  return stack_.innermost();
+}
+
+void Recorder::add_wait(Ticks waited) noexcept {
+  const std::lock_guard lock(lock_);
+  stack_.top().node->waited += waited;
+  for (Frame& frame : stack_) {
+    frame.waited += waited;
+    if (frame.timing == Timing::skipped) frame.node->skipped.waited += waited;
+  }
+}
+
+void Recorder::add_activity(std::string_view name, Timeline::DeviceWork work) {
+  const std::lock_guard lock(lock_);
+  timeline_.add_activity(name, work);
+}
+
+bool Recorder::add_mark(std::string_view name) {
+  const std::lock_guard lock(lock_);
+  timeline_.add_mark(name);
+  return timeline_.is_on();
+}
+
+}  // namespace laptime::detail

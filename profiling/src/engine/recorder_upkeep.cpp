@@ -1,0 +1,178 @@
+// What happens to a recorder between its calls: reading, resetting and handing over.
+
+#include "engine/forks.hpp"
+#include "engine/recorder.hpp"
+
+namespace laptime::detail {
+
+Recorder::Recorder(std::shared_ptr<DeviceStream> stream, std::shared_ptr<TimelineQuota> quota,
+                   const ThreadRole& role)
+    : role_(role),
+      tree_(role.main_thread_time != nullptr),
+      stack_(tree_.root()),
+      timeline_(std::move(quota)) {
+  lock_.favour_this_thread();
+  tree_.set_run_start(role.run_start);
+  if (stream != nullptr) lane_.emplace(std::move(stream));
+}
+
+void Recorder::configure(const ProfilingOptions& options, const OwnCost& cost) {
+  const std::lock_guard lock(lock_);
+  uses_device_ = lane_.has_value() && options.device_time;
+  timeline_.switch_on(options.timeline);
+  sampler_.configure(options.overhead_budget, uses_device_, cost, tree_);
+  fast_path_ = options.timeline ? FastPath::host_with_timeline : FastPath::host;
+  if (uses_device_ || sampler_.active()) fast_path_ = FastPath::none;
+}
+
+Ticks Recorder::read_pending(const Patience& patience) noexcept {
+  if (!lock_.try_lock_within(patience)) return 0;
+  std::unique_lock lock(lock_, std::adopt_lock);
+  DeviceClock::Event newest = lane_ ? lane_->pin_newest() : nullptr;
+  if (newest == nullptr) return 0;
+  const bool recorded_here = !vacant_ && on_own_thread();
+  lock.unlock();
+  const Ticks before = host_clock::now();
+  const ClockStatus status = lane_->wait_for(newest, recorded_here);
+  const Ticks waited = host_clock::between(before, host_clock::now());
+  lock.lock();
+  lane_->unpin();
+  lane_->collect_all(*this, recorded_here);
+  if (status.code == ClockStatus::Code::failed) lane_->losses().note(status);
+  return waited;
+}
+
+bool Recorder::copy_to(ThreadCopy& copy, Timeline* timeline, std::uint32_t thread,
+                       const Patience& patience) {
+  if (copy.taken_at == 0 && !on_own_thread()) {
+    CallTree::Figures::Sizes sizes{};
+    if (const Lock::Reading reading{lock_, patience}) sizes = tree_.figures().sizes();
+    copy.tree.make_room(sizes);
+  }
+  const Lock::Reading reading(lock_, patience);
+  if (!reading) return false;
+  const Ticks now = host_clock::now();
+  copy.taken_at = 0;  // In case memory runs out half way.
+  copy.tree = tree_.figures();
+  copy.open_calls.clear();
+  for (const Frame& frame : stack_) {
+    if (!frame.recorded()) continue;
+    copy.open_calls.push_back(
+        {frame.node->id, frame.timed() ? std::optional(frame.begin) : std::nullopt});
+    if (frame.timed() && timeline != nullptr) timeline_.close(frame.slot, frame.begin, now);
+  }
+  copy.is_main_thread = role_.main_thread_time != nullptr;
+  copy.calls_per_look = sampler_.calls_per_look();
+  copy.usage = usage_;
+  copy.incidents = incidents_;
+  copy.unread_spans = lane_ ? lane_->unread() : 0;
+  if (lane_) {
+    copy.incidents.spans.merge(lane_->losses());
+    copy.unread_because = lane_->last_read();
+  }
+  copy.taken_at = std::max<Ticks>(now, 1);
+  if (timeline != nullptr) timeline_.copy_to(*timeline, thread);
+  return true;
+}
+
+void Recorder::reset() {
+  const std::lock_guard lock(lock_);
+  const Reshaping reshaping;
+  for (Frame& frame : stack_) {
+    if (!frame.recorded() || frame.timing == Frame::Timing::captured) continue;
+    leave_lane(frame);
+    if (frame.node->is_outermost_on_main_thread) {
+      note_outermost_end(frame, frame.timing == Frame::Timing::skipped, host_clock::now());
+    }
+  }
+  if (lane_) lane_->reset();
+  tree_.reset();
+  timeline_.clear();
+  sampler_.reset();
+  incidents_ = {};
+  usage_ = {};
+  for (Frame& frame : stack_) {
+    if (!frame.recorded()) continue;
+    tree_.reopen(*frame.node);
+    frame.slot = TimelineLog::no_slot;
+    frame.work = {};  // Part of it was done before the reset.
+    if (frame.timing == Frame::Timing::captured) continue;
+    incidents_.open_at_reset.note(*frame.node);
+    if (frame.exit != Frame::Exit::tell_listeners) frame.exit = Frame::Exit::full;
+    start(frame);
+    if (lane_ && lane_->is_per_thread() && !on_own_thread()) leave_lane(frame);
+  }
+}
+
+void Recorder::release_device() noexcept {
+  const std::lock_guard lock(lock_);
+  if (!lane_) return;
+  for (Frame& frame : stack_) leave_lane(frame);
+  incidents_.spans.merge(lane_->losses());
+  if (lane_->unread() > 0) {
+    incidents_.spans.note(lane_->last_read());
+    incidents_.spans.note({ClockStatus::Code::declined, "",
+                           "the executor was closed before their events could be read"});
+  }
+  uses_device_ = false;
+  const Reshaping reshaping;
+  lane_.reset();
+}
+
+bool Recorder::has_guards() noexcept {
+  const std::lock_guard lock(lock_);
+  return stack_.has_guards();
+}
+
+void Recorder::vacate() noexcept {
+  const std::lock_guard lock(lock_);
+  // The vendor's and the listeners' state for this thread may be gone, so neither is called.
+  uses_device_ = false;
+  while (stack_.top().kind == RegionKind::pushed) {
+    Frame& frame = stack_.top();
+    if (frame.recorded()) incidents_.missing_pops.note(*frame.node);
+    leave_lane(frame);
+    finish(frame);
+  }
+  owner_ = {};
+  vacant_ = true;
+  lock_.favour_nobody();
+}
+
+bool Recorder::adopt() noexcept {
+  // Taking a living thread's lock would interrupt the whole process.
+  if (!vacant_ || role_.main_thread_time != nullptr) return false;
+  const std::lock_guard lock(lock_);
+  if (!stack_.empty() || stack_.has_guards()) return false;
+  if (lane_ && lane_->is_per_thread()) {
+    // The queue relies on one stream's order, and the new thread has another stream.
+    const ClockStatus status = lane_->collect_all(*this, false);
+    if (status.code != ClockStatus::Code::declined && lane_->pending() > 0) return false;
+    lane_->losses().note(status);
+    lane_->drop_pending();
+  }
+  tree_.for_each_node([](Node& node) {
+    if (node.called_by_current_thread()) ++node.earlier_threads;
+    node.earlier_calls = node.calls + node.captured_calls;
+  });
+  owner_ = pthread_self();
+  vacant_ = false;
+  lock_.favour_this_thread();
+  return true;
+}
+
+void Recorder::restart_in_child(std::shared_ptr<TimelineQuota> quota, const ThreadRole& role) {
+  role_ = role;
+  abandon(lock_);
+  lock_.favour_this_thread();
+  abandon(tree_, role.main_thread_time != nullptr);
+  tree_.set_run_start(role.run_start);
+  stack_.disown(tree_.root());
+  abandon(lane_);
+  abandon(timeline_, std::move(quota));
+  sampler_ = {};
+  incidents_ = {};
+  usage_ = {};
+}
+
+}  // namespace laptime::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <laptime/profiling/profiler.hpp>
+
+#include "engine/recorder.hpp"
+#include "engine/timer.hpp"
+
+namespace laptime::detail {
+
+/// What a snapshot says of its profiler as a whole.
+struct ProfilerSettings {
+  Identity identity;
+  HardwareLimits hardware;
+  ProfilingOptions options;
+  bool is_asynchronous = false;
+  bool stream_per_thread = false;
+  bool stream_was_shared = false;
+  std::uint64_t resets = 0;
+};
+
+/// What earlier snapshots of one profiler copied. It stands in for a thread that stays locked, and
+/// its memory is used again, which shortens the time for which each thread is held up.
+struct EarlierCopies {
+  std::uint64_t resets = 0;
+  std::vector<ThreadCopy> threads;
+};
+
+struct SnapshotRequest {
+  bool with_timeline = true;
+  bool has_read_device = true;  ///< Whether read_pending() came just before.
+  Patience patience;
+  EarlierCopies* earlier = nullptr;
+};
+
+/// Merges the threads' regions by path, and words the warnings.
+ExecutorProfile take_snapshot(const ProfilerSettings& settings,
+                              const std::vector<std::shared_ptr<Recorder>>& recorders, Timer& timer,
+                              const SnapshotRequest& request);
+
+}  // namespace laptime::detail

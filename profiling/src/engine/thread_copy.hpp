@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/call_tree.hpp"
+#include "engine/incidents.hpp"
+
+namespace laptime::detail {
+
+/// What a thread has done that costs it time, beyond its timed calls.
+struct Usage {
+  std::uint64_t skipped_calls = 0;
+  std::uint64_t sampled_calls = 0;
+  Ticks in_device_calls = 0;
+};
+
+/// One recorder at one moment.
+struct ThreadCopy {
+  struct OpenCall {
+    NodeId node;
+    std::optional<Ticks> begin;  ///< Empty if the call is not being timed.
+  };
+
+  Ticks taken_at = 0;  ///< 0 until it has been filled.
+  bool is_main_thread = false;
+  CallTree::Figures tree;
+  std::vector<OpenCall> open_calls;  ///< Outermost first.
+  std::uint32_t calls_per_look = 0;  ///< The sampler's.
+  Usage usage;
+  Incidents incidents;
+  std::size_t unread_spans = 0;
+  ClockStatus unread_because;
+
+  Ticks since_first_call() const noexcept {
+    if (tree.in_use.size() < 2) return 0;
+    return host_clock::between(tree.nodes[tree.in_use[1]].first_opened_at, taken_at);
+  }
+};
+
+}  // namespace laptime::detail
