@@ -1,1 +1,1 @@
-target_sources(laptime_tests PRIVATE diff_test.cpp table_test.cpp)
+target_sources(laptime_tests PRIVATE diff_test.cpp small_stack_test.cpp table_test.cpp)

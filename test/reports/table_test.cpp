@@ -54,6 +54,28 @@ TEST(TableTests, RatesAreSetAgainstTheMeasuredPeak) {
   EXPECT_TRUE(contains(table(moving(4e7, 10)), "Peak: of the measured memory bandwidth, 100 GB/s"));
 }
 
+TEST(TableTests, HostTimesOfAnAsynchronousExecutorGiveNoRates) {
+  const auto has_rates = [](const Profile& profile) {
+    const bool found = table(profile).find("GB/s") != std::string::npos;
+    EXPECT_NE(found, table(profile).find("No rates: this executor only") != std::string::npos);
+    return found;
+  };
+  Profile profile = moving(4e7, 10);
+  profile.executors[0].asynchronous = true;
+  EXPECT_FALSE(has_rates(profile));
+  profile.executors[0].kind = "cuda";
+  profile.executors[0].asynchronous = false;
+  EXPECT_TRUE(has_rates(profile));
+  profile.executors[0].asynchronous.reset();
+  EXPECT_FALSE(has_rates(profile));
+  Profile mixed = moving(4e7, 10);
+  mixed.append(profile);
+  EXPECT_FALSE(has_rates(mixed));
+  Region& loop = profile.executors[0].regions[0];
+  loop.device = loop.host;
+  EXPECT_TRUE(has_rates(profile));
+}
+
 TEST(TableTests, DataThatMayFitInTheCacheIsMarked) {
   EXPECT_TRUE(contains(table(moving(3e5, 0.01)), "loop 1 10.0 us 0 100.0% 300 30.0 >peak c "));
   const std::string blocks = table(moving(9e5, 0.1));

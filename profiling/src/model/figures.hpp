@@ -3,10 +3,10 @@
 #include <cmath>
 #include <laptime/profiling/profile.hpp>
 
-/// Which figures of a Times say something.
+/// What the figures in a profile can be trusted to say.
 namespace laptime::detail {
 
-/// Whether a per-call figure is known. A call that really read 0 is in the histogram.
+/// Whether a per-call figure is known. 0 means unknown, unless the histogram has calls that took 0.
 inline bool is_known(const Times& times, double ms) {
   return ms > 0 || (!times.histogram.empty() && times.histogram.front().ms == 0);
 }
@@ -18,9 +18,14 @@ inline bool has_unbounded_total(const Region& region) {
   return is_unbounded(region.host) || (region.device && is_unbounded(*region.device));
 }
 
-/// No estimate is exact, so a bound of 0 on one means that none was given.
+/// Whether `error_ms` can be shown. An estimate with an error of 0 came without a bound.
 inline bool has_error_figure(const Times& times) {
   return !is_unbounded(times) && (times.error_ms > 0 || !times.estimated);
+}
+
+/// Whether calls only queue their work. Older profiles do not say, so their kind has to.
+inline bool is_asynchronous(const ExecutorProfile& executor) {
+  return executor.asynchronous.value_or(executor.kind == "cuda" || executor.kind == "hip");
 }
 
 }  // namespace laptime::detail

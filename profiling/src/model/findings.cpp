@@ -45,7 +45,7 @@ Weighed weigh_rows(const Section& section, Weigh weigh) {
     const Times* times = section.times(row);
     const double weight = times != nullptr && row.region.timed_calls > 0 ? weigh(row, *times) : 0;
     result.sum += weight;
-    // On a near tie the later row wins: a child explains more than its parent.
+    // Children follow their parent, so on a near tie the more specific region is named.
     if (weight > 0 && weight >= 0.95 * result.largest) result.row = &row;
     result.largest = std::max(result.largest, weight);
   }
@@ -131,7 +131,7 @@ Finding bound_by_launches(const Section& section) {
 Finding bound_by_waiting(const Section& section) {
   double wait_ms = 0;
   for (const Row& row : section.rows) wait_ms += row.depth == 0 ? row.region.wait_ms : 0;
-  // One wait at the end is how any GPU program finishes.
+  // Every GPU program waits once at its end, so only a region that is called often is evidence.
   const Weighed waits = weigh_rows(section, [](const Row& row, const Times& /*times*/) {
     return row.region.calls >= 10 ? row.region.wait_ms : 0;
   });
@@ -168,7 +168,8 @@ Finding imbalance(const Section& section) {
 std::vector<std::string> findings(const Section& section) {
   if (section.total.ms < shortest_run_ms || section.summary.shared_stream) return {};
   if (std::isinf(section.total.error_ms + section.host_total.error_ms)) return {};
-  // One cause at most: a device that is busy with memory also makes the host wait.
+  // Only the first cause is named, since a device that is busy with memory also makes the host
+  // wait.
   Finding bound = bound_by_bandwidth(section);
   if (!bound && section.on_device) bound = bound_by_launches(section);
   if (!bound && section.on_device) bound = bound_by_waiting(section);

@@ -4,7 +4,7 @@
 
 namespace laptime::detail {
 
-/// Plain sentences on what limits the section, each with its evidence. None where that is weak.
+/// Sentences on what limits the section, each with its evidence. Weak evidence gives no sentence.
 std::vector<std::string> findings(const Section& section);
 
 }  // namespace laptime::detail

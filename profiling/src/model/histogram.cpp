@@ -51,7 +51,7 @@ void add_bins(std::vector<HistogramBin>& histogram, const std::vector<HistogramB
   };
   for (HistogramBin bin : more) {
     auto place = place_of(bin.ms);
-    // Rounding is slow, and most bins come rounded.
+    // Rounding is slow and most bins are rounded already, so the exact value is looked up first.
     if (place == histogram.end() || place->ms != bin.ms) {
       bin.ms = to_three_digits(bin.ms);
       place = place_of(bin.ms);

@@ -38,6 +38,11 @@ std::vector<std::string> legend(const Section& section) {
   note_if_any(
       limited_by(Rates::Limit::per_thread),
       "/thread: several threads ran the region; its rates are per thread, so have no peak.");
+  note_if_any(
+      [&](const Row& row) {
+        return !section.clock_sees_work() && (row.region.bytes > 0 || row.region.flops > 0);
+      },
+      "No rates: this executor only queues its work, and no device times were recorded.");
   note_if_any([](const Row& row) { return row.near_resolution; },
               fmt::format("*: calls are too near the clock's resolution of {} to be trusted.",
                           format_duration(hardware.resolution_ms)));

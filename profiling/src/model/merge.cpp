@@ -4,7 +4,9 @@
 #include <limits>
 #include <utility>
 
+#include "model/figures.hpp"
 #include "model/histogram.hpp"
+#include "model/tree_walk.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -47,12 +49,12 @@ void add_times(Times& sum, bool sum_is_timed, const Times& more, bool more_is_ti
   if (more_is_timed) add_per_call_figures(sum, more);
 }
 
-/// `all` over what remains without `part`, if anything does.
-std::optional<double> growth(double all, double part) {
-  return all > part ? std::optional(all / (all - part)) : std::nullopt;
+/// The factor that scales the timed part of `all` up to the whole. Empty if no part was timed.
+std::optional<double> scale_factor(double all, double untimed) {
+  return all > untimed ? std::optional(all / (all - untimed)) : std::nullopt;
 }
 
-/// All but the name and the children.
+/// Adds everything but the name and the children.
 void add_region(Region& sum, const Region& more) {
   add_times(sum.host, has_timed_call(sum.host, sum.timed_calls), more.host,
             has_timed_call(more.host, more.timed_calls));
@@ -73,13 +75,24 @@ void add_region(Region& sum, const Region& more) {
 }  // namespace
 
 void Merger::add(const ExecutorProfile& executor, const Visit& visit) {
+  add_to_summary(executor);
+  walk_regions(executor.regions, std::size_t{0}, [&](const Region& region, std::size_t parent) {
+    const std::size_t entry = add_to_entry(parent, region);
+    if (visit) visit(entry, region);
+    return entry;
+  });
+}
+
+void Merger::add_to_summary(const ExecutorProfile& executor) {
   if (added_++ == 0) {
     summary_.label = executor.label;
     summary_.kind = executor.kind;
     summary_.device = executor.device;
     summary_.hostname = executor.hostname;
     summary_.rank = executor.rank;
+    summary_.asynchronous = executor.asynchronous;
   }
+  if (is_asynchronous(executor) && !is_asynchronous(summary_)) summary_.asynchronous = true;
   if (summary_.device != executor.device) summary_.device = "several devices";
   if (summary_.hostname != executor.hostname) summary_.hostname = "several hosts";
   summary_.overhead_ms += executor.overhead_ms;
@@ -98,85 +111,97 @@ void Merger::add(const ExecutorProfile& executor, const Visit& visit) {
     const bool is_last = added_ > 1 && summary_.warnings.size() == most_warnings;
     summary_.warnings.push_back(is_last ? "Further warnings are left out here." : warning);
   }
-  add_regions(0, executor.regions, visit);
 }
 
-void Merger::add_regions(std::size_t parent, const std::vector<Region>& regions,
-                         const Visit& visit) {
-  for (const Region& region : regions) {
-    const auto [known, is_new] = by_parent_and_name_.try_emplace(
-        std::to_string(parent) + '/' + region.name, entries_.size());
-    const std::size_t index = known->second;
-    if (is_new) {
-      entries_.emplace_back().region.name = region.name;
-      entries_[parent].children.push_back(index);
+std::size_t Merger::add_to_entry(std::size_t parent, const Region& region) {
+  const auto [known, is_new] =
+      by_parent_and_name_.try_emplace(std::to_string(parent) + '/' + region.name, entries_.size());
+  const std::size_t index = known->second;
+  if (is_new) {
+    entries_.emplace_back().region.name = region.name;
+    entries_.back().parent = parent;
+    entries_[parent].children.push_back(index);
+  }
+  Entry& entry = entries_[index];
+  entry.is_sum = !is_new;
+  add_region(entry.region, region);
+  if (!region.device) {
+    entry.off_device.calls += region.calls;
+    entry.off_device.timed_calls += region.timed_calls;
+    entry.off_device.bytes += region.bytes;
+    entry.off_device.flops += region.flops;
+  }
+  return index;
+}
+
+/// Where only some executors have a device time for a region, scales it up to stand for them all,
+/// but not beyond the device time of the region around it.
+void Merger::scale_device_totals(std::vector<Region>& regions) const {
+  std::vector<double> room_inside_ms(regions.size(), longest_ms);
+  for (std::size_t index = 1; index < regions.size(); ++index) {
+    Region& region = regions[index];
+    const OffDevice& off = entries_[index].off_device;
+    const double room_ms = room_inside_ms[entries_[index].parent];
+    if (region.device && off.calls > 0) {
+      // Scaling by work, where there is any, keeps the rates that were measured.
+      const auto by_calls =
+          scale_factor(static_cast<double>(region.calls), static_cast<double>(off.calls));
+      const double factor =
+          scale_factor(region.bytes, off.bytes)
+              .value_or(scale_factor(region.flops, off.flops).value_or(by_calls.value_or(1)));
+      Times& times = *region.device;
+      times.total_ms = std::max(times.total_ms, std::min(factor * times.total_ms, room_ms));
+      times.estimated = true;
+      times.error_ms = std::numeric_limits<double>::infinity();
+      region.timed_calls -= off.timed_calls;
     }
-    Entry& entry = entries_[index];
-    entry.is_sum = !is_new;
-    add_region(entry.region, region);
-    if (!region.device) {
-      entry.off_device.calls += region.calls;
-      entry.off_device.timed_calls += region.timed_calls;
-      entry.off_device.bytes += region.bytes;
-      entry.off_device.flops += region.flops;
-    }
-    if (visit) visit(index, region);
-    add_regions(index, region.children, visit);
+    room_inside_ms[index] = region.device ? region.device->total_ms : room_ms;
   }
 }
 
-std::vector<Region> Merger::children_of(std::size_t parent) const {
+/// Works out a self time anew where the region's total or a child's was scaled.
+void Merger::correct_device_self_times(std::vector<Region>& regions) const {
+  std::vector<double> device_ms(regions.size());  // The children's, for a region that has none.
+  for (std::size_t index = regions.size(); index-- > 1;) {
+    const Entry& entry = entries_[index];
+    bool is_scaled = entry.off_device.calls > 0;
+    double inside_ms = 0;
+    for (const std::size_t child : entry.children) {
+      inside_ms += device_ms[child];
+      is_scaled |= entries_[child].off_device.calls > 0;
+    }
+    std::optional<Times>& times = regions[index].device;
+    device_ms[index] = times ? times->total_ms : inside_ms;
+    if (times && is_scaled && entry.is_sum) {
+      times->self_ms = std::max(times->total_ms - inside_ms, 0.0);
+    }
+  }
+}
+
+std::vector<Region> Merger::regions_by_entry() const {
   std::vector<Region> regions;
-  for (const std::size_t child : entries_[parent].children) {
-    const Entry& entry = entries_[child];
+  regions.reserve(entries_.size());
+  for (const Entry& entry : entries_) {
     Region& region = regions.emplace_back(entry.region);
-    region.children = children_of(child);
     if (!entry.is_sum) continue;
     for (Times* times : {&region.host, region.device ? &*region.device : nullptr}) {
       if (times != nullptr && !times->histogram.empty()) set_percentiles(*times);
     }
   }
+  scale_device_totals(regions);
+  correct_device_self_times(regions);
   return regions;
 }
 
-/// Makes up for executors without device times, and gives the device time of `region` or, if it has
-/// none, of its children. `most_ms` is the time of the region around it.
-double Merger::scale_device_times(const Entry& entry, Region& region, double most_ms) const {
-  const OffDevice& off = entry.off_device;
-  if (region.device && off.calls > 0) {
-    // By work where there is any, so that rates stay those that were measured.
-    const double factor = growth(region.bytes, off.bytes)
-                              .value_or(growth(region.flops, off.flops)
-                                            .value_or(growth(static_cast<double>(region.calls),
-                                                             static_cast<double>(off.calls))
-                                                          .value_or(1)));
-    Times& times = *region.device;
-    times.total_ms = std::max(times.total_ms, std::min(factor * times.total_ms, most_ms));
-    times.estimated = true;
-    times.error_ms = std::numeric_limits<double>::infinity();
-    region.timed_calls -= off.timed_calls;
-  }
-  bool is_scaled = off.calls > 0;
-  double inside_ms = 0;
-  for (std::size_t position = 0; position < region.children.size(); ++position) {
-    const Entry& inner = entries_[entry.children[position]];
-    inside_ms += scale_device_times(inner, region.children[position],
-                                    region.device ? region.device->total_ms : most_ms);
-    is_scaled |= inner.off_device.calls > 0;
-  }
-  if (!region.device) return inside_ms;
-  if (is_scaled && entry.is_sum) {
-    region.device->self_ms = std::max(region.device->total_ms - inside_ms, 0.0);
-  }
-  return region.device->total_ms;
-}
-
 ExecutorProfile Merger::merged() const {
+  std::vector<Region> regions = regions_by_entry();
+  for (std::size_t index = regions.size(); index-- > 0;) {
+    for (const std::size_t child : children(index)) {
+      regions[index].children.push_back(std::move(regions[child]));
+    }
+  }
   ExecutorProfile executor = summary_;
-  Region root;
-  root.children = children_of(0);
-  scale_device_times(entries_[0], root, longest_ms);
-  executor.regions = std::move(root.children);
+  executor.regions = std::move(regions[0].children);
   return executor;
 }
 

@@ -12,15 +12,19 @@ class Merger {
  public:
   using Visit = std::function<void(std::size_t entry, const Region& added)>;
 
-  /// Takes all but the timeline's entries. `visit`, if set, sees where each region went.
+  /// Adds everything but the timeline's entries. `visit`, if set, is called for each region with
+  /// the number of the entry that it was added to.
   void add(const ExecutorProfile& executor, const Visit& visit = {});
 
   /// The sum of all that was added.
   ExecutorProfile merged() const;
 
-  /// The entry of a merged region's child. Entry 0 is the parent of the outermost regions.
-  std::size_t child(std::size_t entry, std::size_t position) const {
-    return entries_[entry].children[position];
+  /// The same in parts, for callers that need no tree: all but the regions, and each entry's region
+  /// without its children. Entry 0 is the parent of the outermost regions.
+  const ExecutorProfile& summary() const noexcept { return summary_; }
+  std::vector<Region> regions_by_entry() const;
+  const std::vector<std::size_t>& children(std::size_t entry) const {
+    return entries_[entry].children;
   }
 
  private:
@@ -32,16 +36,19 @@ class Merger {
     double flops = 0;
   };
 
+  /// An entry always comes after its parent.
   struct Entry {
     Region region;  ///< Without children.
+    std::size_t parent = 0;
     std::vector<std::size_t> children;
     OffDevice off_device;
-    bool is_sum = false;
+    bool is_sum = false;  ///< More than one region was added to it.
   };
 
-  void add_regions(std::size_t parent, const std::vector<Region>& regions, const Visit& visit);
-  std::vector<Region> children_of(std::size_t parent) const;
-  double scale_device_times(const Entry& entry, Region& region, double most_ms) const;
+  void add_to_summary(const ExecutorProfile& executor);
+  std::size_t add_to_entry(std::size_t parent, const Region& region);
+  void scale_device_totals(std::vector<Region>& regions) const;
+  void correct_device_self_times(std::vector<Region>& regions) const;
 
   ExecutorProfile summary_;
   std::size_t added_ = 0;

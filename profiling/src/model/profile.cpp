@@ -6,7 +6,8 @@
 namespace laptime {
 namespace {
 
-// Without these overloads, {"a", "b"} could be read as the two ends of one string.
+// find() also takes an initializer list, because a vector of strings could take {"a", "b"} for the
+// begin and end pointers of a single string.
 std::vector<std::string> to_strings(std::initializer_list<RegionName> path) {
   std::vector<std::string> names;
   for (const RegionName& name : path) names.emplace_back(name.text());

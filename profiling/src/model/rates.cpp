@@ -30,7 +30,8 @@ std::vector<double> footprints(const Section& section) {
   return largest;
 }
 
-/// `surrounding` is the parent's footprint: larger neighbours push small data out of the cache.
+/// `surrounding` is the parent's footprint. It counts because a larger operation next to this one
+/// pushes this one's data out of the cache.
 Rates rates_of(const Region& region, double ms, double footprint, double surrounding,
                const HardwareLimits& hardware, bool threads_may_overlap) {
   Rates rates;
@@ -57,9 +58,7 @@ Rates rates_of(const Region& region, double ms, double footprint, double surroun
 
 void add_rates(Section& section) {
   const ExecutorProfile& summary = section.summary;
-  // On a GPU the host's time is that of launching the work, not of doing it.
-  const bool clock_sees_work =
-      section.on_device || (summary.kind != "cuda" && summary.kind != "hip");
+  const bool clock_sees_work = section.clock_sees_work();
   const bool threads_may_overlap = !section.on_device || summary.timeline.stream_per_thread;
   const std::vector<double> footprint = footprints(section);
   for (std::size_t index = 0; index < section.rows.size(); ++index) {

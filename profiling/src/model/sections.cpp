@@ -9,6 +9,7 @@
 #include "model/figures.hpp"
 #include "model/merge.hpp"
 #include "model/rates.hpp"
+#include "model/tree_walk.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -53,9 +54,11 @@ std::vector<std::pair<std::string, Group>> group_by_label(const Profile& profile
 }
 
 bool any_on_device(const std::vector<Region>& regions) {
-  return std::any_of(regions.begin(), regions.end(), [](const Region& region) {
-    return region.device.has_value() || any_on_device(region.children);
+  bool found = false;
+  walk_regions(regions, false, [&](const Region& region, bool /*found_above*/) {
+    return found |= region.device.has_value();
   });
+  return found;
 }
 
 /// Builds a RankSpread from times that arrive in order of rank, several to a rank if need be.
@@ -89,7 +92,7 @@ class SpreadBuilder {
   double error_ms_ = 0;
 };
 
-/// What is lost in a region's sum over executors.
+/// The figures of a region that need each executor's own times, and not only their sum.
 struct PerExecutor {
   SpreadBuilder spread;
   ColdStarts cold;
@@ -105,39 +108,52 @@ struct PerExecutor {
   }
 };
 
-void add_to(Total& total, const std::vector<Region>& regions, bool on_device) {
-  for (const Region& region : regions) {
-    if (on_device && !region.device) {
-      add_to(total, region.children, on_device);
-      continue;
-    }
+/// Sums the regions that are given to it in depth-first order, skipping those inside a counted one.
+struct TotalBuilder {
+  bool on_device;
+  Total total{};
+
+  /// Gives whether the region's time is now in the total, and with it that of its children.
+  bool add(const Region& region, bool parent_is_counted) {
+    if (parent_is_counted || (on_device && !region.device)) return parent_is_counted;
     const Times& times = on_device ? *region.device : region.host;
     total.ms += times.total_ms;
     total.error_ms += times.error_ms;
     total.estimated |= times.estimated;
+    return true;
   }
-}
+};
 
 Total total_of(const std::vector<Region>& regions, bool on_device) {
-  Total total;
-  add_to(total, regions, on_device);
-  return total;
+  TotalBuilder builder{on_device};
+  walk_regions(regions, false,
+               [&](const Region& region, bool counted) { return builder.add(region, counted); });
+  return builder.total;
 }
 
-/// Appends `regions`, which are the children of the merger's `entry`.
-void add_rows(Section& section, std::vector<Region> regions, const Merger& merger,
-              std::vector<PerExecutor>& details, std::size_t entry, std::size_t parent) {
-  for (std::size_t position = 0; position < regions.size(); ++position) {
-    const std::size_t child = merger.child(entry, position);
-    std::vector<Region> children = std::exchange(regions[position].children, {});
-    Row& row = section.rows.emplace_back();
-    row.region = std::move(regions[position]);
-    row.parent = parent;
-    row.depth = parent == Row::no_parent ? 0 : section.rows[parent].depth + 1;
-    row.spread = details[child].spread.finish();
-    row.cold = details[child].cold;
-    add_rows(section, std::move(children), merger, details, child, section.rows.size() - 1);
+Total total_of(const std::vector<Row>& rows, bool on_device) {
+  TotalBuilder builder{on_device};
+  std::vector<bool> counted;
+  for (const Row& row : rows) {
+    counted.push_back(builder.add(row.region, row.depth > 0 && counted[row.parent]));
   }
+  return builder.total;
+}
+
+void add_rows(Section& section, const Merger& merger, std::vector<PerExecutor>& details) {
+  std::vector<Region> regions = merger.regions_by_entry();
+  section.rows.reserve(regions.size());
+  const auto children_of = [&](std::size_t entry) { return &merger.children(entry); };
+  walk_tree(merger.children(0), children_of, Row::no_parent,
+            [&](std::size_t entry, std::size_t parent) {
+              Row& row = section.rows.emplace_back();
+              row.region = std::move(regions[entry]);
+              row.parent = parent;
+              row.depth = parent == Row::no_parent ? 0 : section.rows[parent].depth + 1;
+              row.spread = details[entry].spread.finish();
+              row.cold = details[entry].cold;
+              return section.rows.size() - 1;
+            });
 }
 
 Section make_section(const std::string& label, Group group) {
@@ -169,13 +185,11 @@ Section make_section(const std::string& label, Group group) {
     });
   }
   section.spread = totals.finish();
-  section.summary = merger.merged();
+  section.summary = merger.summary();
   section.summary.label = label;
-  std::vector<Region> regions = std::exchange(section.summary.regions, {});
-  section.total = total_of(regions, section.on_device);
-  section.host_total = total_of(regions, false);
-  section.rows.reserve(details.size());
-  add_rows(section, std::move(regions), merger, details, 0, Row::no_parent);
+  add_rows(section, merger, details);
+  section.total = total_of(section.rows, section.on_device);
+  section.host_total = total_of(section.rows, false);
   add_rates(section);
   return section;
 }

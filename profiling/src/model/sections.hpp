@@ -2,6 +2,8 @@
 
 #include <laptime/profiling/profile.hpp>
 
+#include "model/figures.hpp"
+
 /// What every report shows, worked out once: a section for each executor label, a row for each
 /// path.
 namespace laptime::detail {
@@ -35,7 +37,7 @@ struct Rates {
   bool may_fit_cache = false;
 };
 
-/// The time in all outermost regions. Children stand in for one that has none on the clock.
+/// The time in all outermost regions. If one has no time on the clock, its children count instead.
 struct Total {
   double ms = 0;
   double error_ms = 0;
@@ -78,6 +80,9 @@ struct Section {
   }
 
   const char* clock() const noexcept { return on_device ? "device" : "host"; }
+
+  /// The host time of an asynchronous executor is that of queueing the work, not of doing it.
+  bool clock_sees_work() const { return on_device || !is_asynchronous(summary); }
 
   /// Such as "solve > iteration > dot".
   std::string path(const Row& row) const;

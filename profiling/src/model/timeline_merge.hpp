@@ -8,14 +8,14 @@ namespace laptime::detail {
 /// Joins the timelines of one process's executors, in bounded memory.
 class TimelineMerger {
  public:
-  /// Drops all of `more` if it would take an earlier timeline past `limit` entries.
+  /// Drops all of `more` if, with what was added before, there would be over `limit` entries.
   void add(const Timeline& more, std::size_t limit);
 
   /// The entries that add() dropped.
   std::uint64_t dropped() const noexcept { return dropped_; }
 
-  /// Threads of different executors share a lane unless they overlap in time, when their spans
-  /// need not nest.
+  /// Threads of different executors share a lane, unless they overlap in time: the spans in one
+  /// lane must nest, and theirs might not.
   Timeline merged() &&;
 
  private:

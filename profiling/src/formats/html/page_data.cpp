@@ -92,7 +92,7 @@ std::string rates_json(const Rates& rates) {
   Object object;
   if (rates.gbs > 0) object.figure("gbs", rates.gbs, format_number(rates.gbs));
   if (rates.gflops > 0) object.figure("gflops", rates.gflops, format_number(rates.gflops));
-  // One peak serves a whole section, so shares of it sort as the rates do.
+  // All rows of a section have the same peak, so sorting by rate also sorts by share of the peak.
   if (rates.limit != Rates::Limit::unknown) object.figure("peak", rates.gbs, describe_limit(rates));
   if (rates.limit == Rates::Limit::memory) {
     object.figure("share", rates.peak_share, fmt::format("{:.0f}%", 100 * rates.peak_share));

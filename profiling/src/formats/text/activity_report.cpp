@@ -148,7 +148,7 @@ class Report {
   }
 
   void write_loads() {
-    // Work that is missing would pass for idle time.
+    // Device work whose records are missing would be mistaken for idle time.
     const bool knows_idle = !lost_records() && activity_.unattributed == 0;
     Grid grid("range", {"kernels", "span", "kernel time", "copies and fills", "idle"});
     bool is_empty = true;

@@ -64,7 +64,8 @@ LaunchQueues queue_launches(Activity& activity) {
     }
     const ActivityRecord& call = *found->second;
     work.thread = call.thread;
-    // The middle of the call is the farthest from the ends of a range that fits it tightly.
+    // A range may begin and end almost with the call, so the call's middle is the safest time to
+    // test.
     launches.push_back({(call.start_ns + call.end_ns) / 2, &work});
   }
   std::sort(launches.begin(), launches.end(),
@@ -82,8 +83,8 @@ LaunchQueues queue_launches(Activity& activity) {
 /// work, of whichever thread, is no part of the span.
 std::int64_t reached_ns(const ActivityRecord& range, const Launch& launch, LaunchQueues& queues) {
   const ActivityRecord& work = *launch.work;
-  // Records do not say that a stream waits for another, as all blocking ones do for the default
-  // stream. Work that was queued, yet started only once the device had drained, shows it.
+  // A stream may wait for another, as all blocking streams do for the default one, but no record
+  // says so. It shows as queued work that started only once the device had nothing else to do.
   const std::int64_t drained_ns = queues.devices[work.device].drained_ns(range.start_ns);
   if (launch.time_ns < drained_ns && drained_ns <= work.start_ns) return drained_ns;
   return queues.stream_of(work).drained_ns(range.start_ns);
@@ -134,7 +135,7 @@ RangeLoad measure_loads(const std::vector<ActivityRecord*>& ranges, LaunchQueues
     const std::size_t first = thread.count_before(range->start_ns);
     const std::size_t last = thread.count_before(range->end_ns + 1);
     std::size_t& counted = counted_by_thread[range->thread];
-    // A range that launches nothing has no stream; its thread's work stands in for one.
+    // A range that launches nothing has no stream, so all work of its thread is used instead.
     std::int64_t begin_ns = first == last ? thread.drained_ns(range->start_ns)
                                           : std::numeric_limits<std::int64_t>::max();
     std::int64_t end_ns = range->end_ns;
@@ -170,7 +171,7 @@ void attribute_device_work(Activity& activity) {
     if (range.kind != ActivityKind::range) continue;
     ranges_by_name[range.name].push_back(&range);
     if (range.from_nvtx) continue;
-    // Inner ranges come later, and so have the last word.
+    // Inner ranges come later, so they overwrite what the ranges around them have set.
     const LaunchQueue& thread = queues.threads[range.thread];
     const std::size_t last = thread.count_before(range.end_ns + 1);
     for (std::size_t at = thread.count_before(range.start_ns); at < last; ++at) {

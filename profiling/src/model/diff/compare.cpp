@@ -67,7 +67,7 @@ std::vector<RegionChange> judge_all(const detail::Matches& matches) {
   std::vector<RegionChange> changes;
   for (const Match& match : matches.all) {
     RegionChange change = judge(match, noise, least_ms(match));
-    // Any other verdict on the slowest rank would repeat that on the sum.
+    // The row of the sum already says if a region appeared, went or did not change.
     if (!match.of_slowest_rank || change.kind == Kind::slower || change.kind == Kind::faster) {
       changes.push_back(std::move(change));
     }
@@ -87,7 +87,7 @@ std::string distinct(const Runs& runs, Describe describe) {
   return text;
 }
 
-/// As when a folder holds the files of one run's ranks.
+/// True if a folder that should hold repeated runs holds the files of one run's ranks instead.
 bool runs_are_different_ranks(const std::vector<Profile>& runs) {
   std::set<int> lowest_ranks;
   for (const Profile& run : runs) {
