@@ -1,1 +1,9 @@
-target_sources(laptime_tests PRIVATE diff_test.cpp small_stack_test.cpp table_test.cpp)
+target_sources(laptime_tests PRIVATE
+  diff_test.cpp
+  history_test.cpp
+  open_regions_test.cpp
+  slowdown_test.cpp
+  small_stack_test.cpp
+  table_test.cpp
+  whole_run_test.cpp
+  workers_test.cpp)

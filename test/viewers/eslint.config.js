@@ -5,7 +5,7 @@ import globals from 'globals';
 export default [
   js.configs.recommended,
   { rules: { 'max-len': ['error', 100] } },
-  { files: ['profiling/src/html/**'], languageOptions: { globals: globals.browser } },
+  { files: ['profiling/src/formats/html/**'], languageOptions: { globals: globals.browser } },
   // The browser tests hand functions to the page.
   {
     files: ['test/viewers/**'],

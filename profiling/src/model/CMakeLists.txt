@@ -10,8 +10,13 @@ target_sources(laptime_profiling PRIVATE
   history.cpp
   legend.cpp
   merge.cpp
+  open_regions.cpp
+  processes.cpp
   profile.cpp
   rates.cpp
   sections.cpp
+  slowdown.cpp
   text.cpp
-  timeline_merge.cpp)
+  timeline_merge.cpp
+  trend.cpp
+  whole_run.cpp)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <laptime/profiling/profile.hpp>
 
@@ -26,6 +27,18 @@ inline bool has_error_figure(const Times& times) {
 /// Whether calls only queue their work. Older profiles do not say, so their kind has to.
 inline bool is_asynchronous(const ExecutorProfile& executor) {
   return executor.asynchronous.value_or(executor.kind == "cuda" || executor.kind == "hip");
+}
+
+/// The process profiler's regions may enclose other executors', so it is never summed with them.
+inline bool is_process_profiler(const ExecutorProfile& executor) {
+  return executor.label == "process";
+}
+
+/// The part of an outermost region's time, from 0 to 1, that was spent on the main thread.
+inline double main_thread_part(const Region& region) {
+  return region.worker_ms > 0
+             ? 1 - region.worker_ms / std::max(region.host.total_ms, region.worker_ms)
+             : 1;
 }
 
 }  // namespace laptime::detail

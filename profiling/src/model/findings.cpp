@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/figures.hpp"
+#include "model/slowdown.hpp"
 #include "model/text.hpp"
 
 namespace laptime::detail {
@@ -34,12 +35,13 @@ std::vector<bool> bounded_rows(const Section& section) {
   return bounded;
 }
 
-/// `weigh(row, times)` sees the rows that have times on the section's clock, with error bounds.
+/// `weigh(row, times)` sees the group's rows that have times on the section's clock, with error
+/// bounds.
 template <class Weigh>
-Weighed weigh_rows(const Section& section, Weigh weigh) {
+Weighed weigh_rows(const Section& section, const ThreadGroup& group, Weigh weigh) {
   Weighed result;
   const std::vector<bool> bounded = bounded_rows(section);
-  for (std::size_t index = 0; index < section.rows.size(); ++index) {
+  for (std::size_t index = group.first_row; index < group.end_row; ++index) {
     if (!bounded[index]) continue;
     const Row& row = section.rows[index];
     const Times* times = section.times(row);
@@ -52,53 +54,48 @@ Weighed weigh_rows(const Section& section, Weigh weigh) {
   return result;
 }
 
-std::string quoted_path(const Section& section, const Row& row) {
-  return fmt::format("\"{:.200}\"", valid_utf8(section.path(row)));
-}
-
 double per_call(double total, const Row& row) {
   return total / static_cast<double>(std::max<std::uint64_t>(row.region.calls, 1));
 }
 
-Finding slow_first_call(const Section& section) {
-  const Weighed excess = weigh_rows(section, [](const Row& row, const Times& /*times*/) {
+Finding slow_first_call(const Section& section, const ThreadGroup& group) {
+  const Weighed excess = weigh_rows(section, group, [](const Row& row, const Times& /*times*/) {
     return row.cold.first_ms - row.cold.median_ms;
   });
-  if (excess.largest < 0.2 * section.total.ms) return {};
+  if (excess.largest < 0.2 * group.total.ms) return {};
   const ColdStarts& cold = excess.row->cold;
   const auto executors = static_cast<double>(cold.executors);
   const std::string where =
-      section.executors > 1
-          ? fmt::format(" (means over {} of {} {})", cold.executors, section.executors,
-                        section.executors == section.ranks ? "ranks" : "executors")
+      section.executors.size() > 1
+          ? fmt::format(" (means over {} of {} {})", cold.executors, section.executors.size(),
+                        section.executors.size() == section.ranks ? "ranks" : "executors")
           : "";
   return fmt::format(
       "A first call dominates: {} took {} the first time against a median of {}{}, which is "
-      "{:.0f}% "
-      "of all {} time. Warm up before measuring.",
-      quoted_path(section, *excess.row), format_duration(cold.first_ms / executors),
-      format_duration(cold.median_ms / executors), where, 100 * cold.first_ms / section.total.ms,
-      section.clock());
+      "{:.0f}% of all {}. Warm up before measuring.",
+      section.quoted_path(*excess.row), format_duration(cold.first_ms / executors),
+      format_duration(cold.median_ms / executors), where, 100 * cold.first_ms / group.total.ms,
+      describe_time(group, section.clock()));
 }
 
-Finding bound_by_bandwidth(const Section& section) {
+Finding bound_by_bandwidth(const Section& section, const ThreadGroup& group) {
   constexpr double near_peak = 0.6;
-  const Weighed busy = weigh_rows(section, [](const Row& row, const Times& times) {
+  const Weighed busy = weigh_rows(section, group, [](const Row& row, const Times& times) {
     return row.rates && row.rates->peak_share >= near_peak && !row.rates->may_fit_cache &&
                    !row.near_resolution
                ? times.self_ms
                : 0;
   });
-  if (busy.sum < most_of_the_time * section.total.ms) return {};
+  if (busy.sum < most_of_the_time * group.total.ms) return {};
   const Rates& rates = *busy.row->rates;
   return fmt::format(
-      "Bound by memory bandwidth: {:.0f}% of {} time is in regions near the measured peak. The "
+      "Bound by memory bandwidth: {:.0f}% of {} is in regions near the measured peak. The "
       "largest, {}, moves {} GB/s, {:.0f}% of it. To go faster, move fewer bytes.",
-      100 * busy.sum / section.total.ms, section.clock(), quoted_path(section, *busy.row),
-      format_number(rates.gbs), 100 * rates.peak_share);
+      100 * busy.sum / group.total.ms, describe_time(group, section.clock()),
+      section.quoted_path(*busy.row), format_number(rates.gbs), 100 * rates.peak_share);
 }
 
-Finding bound_by_launches(const Section& section) {
+Finding bound_by_launches(const Section& section, const ThreadGroup& group) {
   constexpr double short_call_ms = 0.025;
   constexpr double host_keeps_device_waiting = 0.7;
   // A device span includes the host's time to record its events, which the host span leaves out.
@@ -108,75 +105,102 @@ Finding bound_by_launches(const Section& section) {
     return region.host.total_ms - region.wait_ms +
            section.summary.overhead_ms * static_cast<double>(region.calls) / calls;
   };
-  const Weighed issuing = weigh_rows(section, [&](const Row& row, const Times&) {
+  const Weighed issuing = weigh_rows(section, group, [&](const Row& row, const Times&) {
     return row.depth == 0 ? issuing_ms(row.region) : 0;
   });
-  const Weighed tiny = weigh_rows(section, [&](const Row& row, const Times& times) {
+  const Weighed tiny = weigh_rows(section, group, [&](const Row& row, const Times& times) {
     const bool is_tiny = row.region.calls >= 100 && is_known(times, times.median_ms) &&
                          times.median_ms < short_call_ms &&
                          issuing_ms(row.region) >= host_keeps_device_waiting * times.total_ms;
     return is_tiny ? times.self_ms : 0;
   });
-  if (issuing.sum < host_keeps_device_waiting * section.total.ms ||
-      tiny.sum < most_of_the_time * section.total.ms)
+  if (issuing.sum < host_keeps_device_waiting * group.total.ms ||
+      tiny.sum < most_of_the_time * group.total.ms)
     return {};
   return fmt::format(
       "Bound by launches: the host takes {} to issue {} of device time, {:.0f}% of which is in "
       "very short calls such as {} ({} calls of {}). Fuse kernels or use a graph.",
-      format_duration(issuing.sum), format_duration(section.total.ms),
-      100 * tiny.sum / section.total.ms, quoted_path(section, *tiny.row), tiny.row->region.calls,
+      format_duration(issuing.sum), format_duration(group.total.ms),
+      100 * tiny.sum / group.total.ms, section.quoted_path(*tiny.row), tiny.row->region.calls,
       format_duration(section.times(*tiny.row)->median_ms));
 }
 
-Finding bound_by_waiting(const Section& section) {
+Finding bound_by_waiting(const Section& section, const ThreadGroup& group) {
   double wait_ms = 0;
-  for (const Row& row : section.rows) wait_ms += row.depth == 0 ? row.region.wait_ms : 0;
+  for (std::size_t index = group.first_row; index < group.end_row; ++index) {
+    if (section.rows[index].depth == 0) wait_ms += section.rows[index].region.wait_ms;
+  }
   // Every GPU program waits once at its end, so only a region that is called often is evidence.
-  const Weighed waits = weigh_rows(section, [](const Row& row, const Times& /*times*/) {
+  const Weighed waits = weigh_rows(section, group, [](const Row& row, const Times& /*times*/) {
     return row.region.calls >= 10 ? row.region.wait_ms : 0;
   });
-  if (waits.row == nullptr || waits.largest < most_of_the_time * section.host_total.ms) return {};
+  if (waits.row == nullptr || waits.largest < most_of_the_time * group.host_total.ms) return {};
   const Row& row = *waits.row;
   return fmt::format(
       "Bound by waiting: the host spends {:.0f}% of its time waiting for the device, most of it in "
       "{} ({} calls, waiting {} each). Wait less often, or overlap host work.",
-      100 * wait_ms / section.host_total.ms, quoted_path(section, row), row.region.calls,
+      100 * wait_ms / group.host_total.ms, section.quoted_path(row), row.region.calls,
       format_duration(per_call(row.region.wait_ms, row)));
 }
 
-Finding slowest_rank(const Section& section) {
-  const RankSpread& spread = section.spread;
+Finding slowest_rank(const ThreadGroup& group) {
+  const RankSpread& spread = group.spread;
   if (spread.imbalance() < 0.1) return {};
   return fmt::format("Rank {} is the slowest overall: its regions take {} against a mean of {}.",
                      spread.slowest_rank, format_duration(spread.max_ms),
                      format_duration(spread.mean_ms));
 }
 
-Finding imbalance(const Section& section) {
-  const Weighed lost = weigh_rows(section, [](const Row& row, const Times& /*times*/) {
+Finding imbalance(const Section& section, const ThreadGroup& group) {
+  const Weighed lost = weigh_rows(section, group, [](const Row& row, const Times& /*times*/) {
     return row.spread.imbalance() >= 0.2 ? row.spread.max_ms - row.spread.mean_ms : 0;
   });
-  if (lost.largest < 0.1 * section.total.ms / static_cast<double>(section.ranks)) return {};
+  if (lost.largest < 0.1 * group.total.ms / static_cast<double>(section.ranks)) return {};
   const RankSpread& spread = lost.row->spread;
   return fmt::format("Ranks are unbalanced: {} takes {} on rank {} against a mean of {}.",
-                     quoted_path(section, *lost.row), format_duration(spread.max_ms),
+                     section.quoted_path(*lost.row), format_duration(spread.max_ms),
                      spread.slowest_rank, format_duration(spread.mean_ms));
+}
+
+/// Only the first cause is named, since a device busy with memory also makes the host wait.
+Finding bound_by(const Section& section, const ThreadGroup& group) {
+  Finding bound = bound_by_bandwidth(section, group);
+  if (!bound && section.on_device) bound = bound_by_launches(section, group);
+  if (!bound && section.on_device) bound = bound_by_waiting(section, group);
+  return bound;
+}
+
+/// False for a logging thread beside a busy main thread, or a main thread that only starts workers.
+bool matters_to_the_run(const Section& section, const ThreadGroup& group) {
+  double longest_thread_ms = 0;
+  for (const Row& row : section.rows) {
+    const Times* times = section.times(row);
+    if (row.depth > 0 || times == nullptr) continue;
+    const auto threads = static_cast<double>(std::max<std::uint64_t>(row.region.threads, 1));
+    longest_thread_ms = std::max(longest_thread_ms, times->total_ms / threads);
+  }
+  return group.total.ms >= std::max(shortest_run_ms, 0.1 * longest_thread_ms);
 }
 
 }  // namespace
 
 std::vector<std::string> findings(const Section& section) {
-  if (section.total.ms < shortest_run_ms || section.summary.shared_stream) return {};
-  if (std::isinf(section.total.error_ms + section.host_total.error_ms)) return {};
-  // Only the first cause is named, since a device that is busy with memory also makes the host
-  // wait.
-  Finding bound = bound_by_bandwidth(section);
-  if (!bound && section.on_device) bound = bound_by_launches(section);
-  if (!bound && section.on_device) bound = bound_by_waiting(section);
+  if (section.summary.shared_stream) return {};
   std::vector<std::string> sentences;
-  for (const Finding& finding :
-       {slow_first_call(section), bound, slowest_rank(section), imbalance(section)}) {
+  const auto add = [&](const Finding& finding) {
     if (finding) sentences.push_back(*finding);
+    return finding.has_value();
+  };
+  bool has_bound = false;
+  for (const ThreadGroup& group : section.groups) {
+    if (!matters_to_the_run(section, group)) continue;
+    // This needs no error bound, which a job that was killed with spans still pending lacks.
+    for (const std::string& slowdown : slowdowns(section, group)) add(slowdown);
+    if (std::isinf(group.total.error_ms + group.host_total.error_ms)) continue;
+    add(slow_first_call(section, group));
+    has_bound = has_bound || add(bound_by(section, group));
+    if (group.threads != ThreadGroup::Threads::workers) add(slowest_rank(group));
+    add(imbalance(section, group));
   }
   return sentences;
 }

@@ -7,19 +7,23 @@
 namespace laptime::detail {
 namespace {
 
-double start_of(const History& history, std::size_t index) {
-  return history.begin_ms + static_cast<double>(index) * history.interval_ms;
+/// If only one of the two has a device time, it is scaled up to stand for the calls of both.
+void add_interval(History::Interval& sum, const History::Interval& more) {
+  const std::uint64_t timed_calls =
+      (sum.device_ms ? sum.calls : 0) + (more.device_ms ? more.calls : 0);
+  sum.calls += more.calls;
+  sum.host_ms += more.host_ms;
+  if (!sum.device_ms && !more.device_ms) return;
+  const double scale =
+      timed_calls > 0 ? static_cast<double>(sum.calls) / static_cast<double>(timed_calls) : 1;
+  sum.device_ms = scale * (sum.device_ms.value_or(0) + more.device_ms.value_or(0));
 }
 
 /// The intervals of `sum` must cover those of `more`, and be at least as wide.
 void add_intervals(History& sum, const History& more) {
   for (std::size_t index = 0; index < more.intervals.size(); ++index) {
-    const History::Interval& from = more.intervals[index];
-    History::Interval& to = sum.intervals.at(
-        static_cast<std::size_t>((start_of(more, index) - sum.begin_ms) / sum.interval_ms));
-    to.calls += from.calls;
-    to.host_ms += from.host_ms;
-    if (from.device_ms) to.device_ms = to.device_ms.value_or(0) + *from.device_ms;
+    const double place = (start_of(more, index) - sum.begin_ms) / sum.interval_ms;
+    add_interval(sum.intervals.at(static_cast<std::size_t>(place)), more.intervals[index]);
   }
 }
 

@@ -8,12 +8,48 @@
 #include "model/text.hpp"
 
 namespace laptime::detail {
+namespace {
+
+std::string share_note(const Section& section, const ThreadGroup& group) {
+  const bool of_workers = group.threads == ThreadGroup::Threads::workers;
+  return fmt::format(
+      "{}: of the {} of {} in all outermost regions{}.",
+      of_workers ? "Worker threads' share" : "Share", format_duration(group.total.ms),
+      of_workers ? std::string(section.clock()) + " time" : describe_time(group, section.clock()),
+      of_workers ? " that they ran" : "");
+}
+
+/// The notes that say what the section's figures are parts of.
+std::vector<std::string> notes_on_bases(const Section& section) {
+  std::vector<std::string> notes;
+  if (!section.rows.empty()) {
+    for (const ThreadGroup& group : section.groups) notes.push_back(share_note(section, group));
+  }
+  const auto ran_on_both = [](const Row& row) {
+    constexpr double beyond_rounding = 1e-4;
+    return row.region.worker_ms > 0 && main_thread_part(row.region) > beyond_rounding;
+  };
+  if (section.groups.size() > 1 &&
+      std::any_of(section.rows.begin(), section.rows.end(), ran_on_both)) {
+    notes.emplace_back(
+        "The main thread also ran some of the workers' regions; that time is in both bases.");
+  }
+  if (section.summary.timer) {
+    notes.emplace_back(
+        "Timer: the spans that the program read. They may overlap regions, and are in no share.");
+  }
+  if (is_process_profiler(section.summary)) {
+    notes.emplace_back(
+        "process: these regions may enclose those of executors, so do not add them to theirs.");
+  }
+  return notes;
+}
+
+}  // namespace
 
 std::vector<std::string> legend(const Section& section) {
   const HardwareLimits& hardware = section.summary.hardware;
-  std::vector<std::string> notes{
-      fmt::format("Share: of the {} of {} time in all outermost regions.",
-                  format_duration(section.total.ms), section.clock())};
+  std::vector<std::string> notes = notes_on_bases(section);
   const auto note_if_any = [&](auto applies, std::string note) {
     if (std::any_of(section.rows.begin(), section.rows.end(), applies)) {
       notes.push_back(std::move(note));

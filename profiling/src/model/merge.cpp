@@ -6,7 +6,9 @@
 
 #include "model/figures.hpp"
 #include "model/histogram.hpp"
+#include "model/history.hpp"
 #include "model/tree_walk.hpp"
+#include "model/whole_run.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -70,6 +72,17 @@ void add_region(Region& sum, const Region& more) {
   sum.bytes += more.bytes;
   sum.flops += more.flops;
   sum.wait_ms += more.wait_ms;
+  sum.open_ms = std::max(sum.open_ms, more.open_ms);
+  sum.worker_ms += more.worker_ms;
+  add_history(sum.history, more.history);
+}
+
+void add_timer(std::optional<TimerSpans>& sum, const TimerSpans& more) {
+  const bool is_first = !sum;
+  TimerSpans& spans = is_first ? sum.emplace() : *sum;
+  add_times(spans, !is_first, more, true);
+  spans.calls += more.calls;
+  if (!is_first && !spans.histogram.empty()) set_percentiles(spans);
 }
 
 }  // namespace
@@ -93,6 +106,10 @@ void Merger::add_to_summary(const ExecutorProfile& executor) {
     summary_.asynchronous = executor.asynchronous;
   }
   if (is_asynchronous(executor) && !is_asynchronous(summary_)) summary_.asynchronous = true;
+  if (executor.run && (!summary_.run || is_later(*executor.run, *summary_.run))) {
+    summary_.run = executor.run;
+  }
+  if (executor.timer && executor.timer->calls > 0) add_timer(summary_.timer, *executor.timer);
   if (summary_.device != executor.device) summary_.device = "several devices";
   if (summary_.hostname != executor.hostname) summary_.hostname = "several hosts";
   summary_.overhead_ms += executor.overhead_ms;

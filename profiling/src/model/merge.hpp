@@ -16,7 +16,7 @@ class Merger {
   /// the number of the entry that it was added to.
   void add(const ExecutorProfile& executor, const Visit& visit = {});
 
-  /// The sum of all that was added.
+  /// The sum of all that was added, with the `run` that has the longest wall time.
   ExecutorProfile merged() const;
 
   /// The same in parts, for callers that need no tree: all but the regions, and each entry's region

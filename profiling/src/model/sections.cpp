@@ -1,14 +1,18 @@
 #include "model/sections.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "model/figures.hpp"
 #include "model/merge.hpp"
 #include "model/rates.hpp"
+#include "model/text.hpp"
 #include "model/tree_walk.hpp"
 
 namespace laptime::detail {
@@ -108,72 +112,117 @@ struct PerExecutor {
   }
 };
 
-/// Sums the regions that are given to it in depth-first order, skipping those inside a counted one.
-struct TotalBuilder {
-  bool on_device;
-  Total total{};
-
-  /// Gives whether the region's time is now in the total, and with it that of its children.
-  bool add(const Region& region, bool parent_is_counted) {
-    if (parent_is_counted || (on_device && !region.device)) return parent_is_counted;
-    const Times& times = on_device ? *region.device : region.host;
-    total.ms += times.total_ms;
-    total.error_ms += times.error_ms;
-    total.estimated |= times.estimated;
-    return true;
-  }
-};
-
-Total total_of(const std::vector<Region>& regions, bool on_device) {
-  TotalBuilder builder{on_device};
-  walk_regions(regions, false,
-               [&](const Region& region, bool counted) { return builder.add(region, counted); });
-  return builder.total;
+/// Adds `weight` times the region's time. Gives the weight for its children, which count only in
+/// place of a region that has no time on the clock.
+double add_to_total(Total& total, const Region& region, bool on_device, double weight) {
+  if (weight == 0 || (on_device && !region.device)) return weight;
+  const Times& times = on_device ? *region.device : region.host;
+  total.ms += weight * times.total_ms;
+  total.error_ms += weight * times.error_ms;
+  total.estimated |= times.estimated;
+  return 0;
 }
 
-Total total_of(const std::vector<Row>& rows, bool on_device) {
-  TotalBuilder builder{on_device};
-  std::vector<bool> counted;
+/// The part of an outermost region's time, from 0 to 1, that belongs to a group's total.
+using WeightOf = std::function<double(const Region& outermost)>;
+
+Total total_of(const std::vector<Region>& regions, bool on_device, const WeightOf& weight_of) {
+  Total total;
+  walk_regions(regions, std::optional<double>(), [&](const Region& region, auto weight) {
+    return std::optional(
+        add_to_total(total, region, on_device, weight ? *weight : weight_of(region)));
+  });
+  return total;
+}
+
+Total total_of(const std::vector<Row>& rows, bool on_device, const WeightOf& weight_of) {
+  Total total;
+  std::vector<double> weights;
   for (const Row& row : rows) {
-    counted.push_back(builder.add(row.region, row.depth > 0 && counted[row.parent]));
+    const double weight = row.depth == 0 ? weight_of(row.region) : weights[row.parent];
+    weights.push_back(add_to_total(total, row.region, on_device, weight));
   }
-  return builder.total;
+  return total;
+}
+
+ThreadGroup make_group(const Section& section, ThreadGroup::Threads threads, std::size_t first_row,
+                       std::size_t end_row, const WeightOf& weight_of) {
+  SpreadBuilder spread;
+  for (const ExecutorProfile* executor : section.executors) {
+    const std::vector<Region>& regions = executor->regions;
+    const bool takes_part = std::any_of(regions.begin(), regions.end(), [&](const Region& region) {
+      return weight_of(region) > 0;
+    });
+    if (!takes_part || (section.on_device && !any_on_device(regions))) continue;
+    const Total total = total_of(regions, section.on_device, weight_of);
+    spread.add(executor->rank, total.ms, total.error_ms);
+  }
+  return {threads,
+          first_row,
+          end_row,
+          total_of(section.rows, section.on_device, weight_of),
+          total_of(section.rows, false, weight_of),
+          spread.finish()};
+}
+
+/// The rows that workers ran must come last.
+void add_groups(Section& section) {
+  using Threads = ThreadGroup::Threads;
+  const std::size_t rows = section.rows.size();
+  section.all = make_group(section, Threads::all, 0, rows, [](const Region&) { return 1.0; });
+  std::size_t first_of_workers = rows;
+  std::set<std::string_view> run_by_workers;
+  for (std::size_t index = rows; index-- > 0;) {
+    const Row& row = section.rows[index];
+    if (row.depth > 0 || row.region.worker_ms <= 0) continue;
+    first_of_workers = index;
+    run_by_workers.insert(row.region.name);
+  }
+  if (first_of_workers == 0 || first_of_workers == rows) {
+    section.groups = {section.all};
+    return;
+  }
+  section.groups = {
+      make_group(section, Threads::main, 0, first_of_workers, main_thread_part),
+      make_group(section, Threads::workers, first_of_workers, rows, [&](const Region& region) {
+        return static_cast<double>(run_by_workers.count(region.name));
+      })};
 }
 
 void add_rows(Section& section, const Merger& merger, std::vector<PerExecutor>& details) {
   std::vector<Region> regions = merger.regions_by_entry();
+  std::vector<std::size_t> outermost = merger.children(0);
+  std::stable_partition(outermost.begin(), outermost.end(),
+                        [&](std::size_t entry) { return regions[entry].worker_ms <= 0; });
   section.rows.reserve(regions.size());
   const auto children_of = [&](std::size_t entry) { return &merger.children(entry); };
-  walk_tree(merger.children(0), children_of, Row::no_parent,
-            [&](std::size_t entry, std::size_t parent) {
-              Row& row = section.rows.emplace_back();
-              row.region = std::move(regions[entry]);
-              row.parent = parent;
-              row.depth = parent == Row::no_parent ? 0 : section.rows[parent].depth + 1;
-              row.spread = details[entry].spread.finish();
-              row.cold = details[entry].cold;
-              return section.rows.size() - 1;
-            });
+  walk_tree(outermost, children_of, Row::no_parent, [&](std::size_t entry, std::size_t parent) {
+    Row& row = section.rows.emplace_back();
+    row.region = std::move(regions[entry]);
+    row.parent = parent;
+    row.depth = parent == Row::no_parent ? 0 : section.rows[parent].depth + 1;
+    row.spread = details[entry].spread.finish();
+    row.cold = details[entry].cold;
+    return section.rows.size() - 1;
+  });
 }
 
 Section make_section(const std::string& label, Group group) {
   std::stable_sort(group.begin(), group.end(),
                    [](const auto* left, const auto* right) { return left->rank < right->rank; });
   Section section;
-  section.executors = group.size();
   section.on_device = std::any_of(group.begin(), group.end(), [](const auto* executor) {
     return any_on_device(executor->regions);
   });
   Merger merger;
   std::vector<PerExecutor> details;
-  SpreadBuilder totals;
+  SpreadBuilder timer;
   std::optional<int> last_rank;
   for (const ExecutorProfile* executor : group) {
     if (last_rank != executor->rank) ++section.ranks;
     last_rank = executor->rank;
-    if (section.on_device ? any_on_device(executor->regions) : !executor->regions.empty()) {
-      const Total total = total_of(executor->regions, section.on_device);
-      totals.add(executor->rank, total.ms, total.error_ms);
+    if (executor->timer && executor->timer->calls > 0) {
+      timer.add(executor->rank, executor->timer->total_ms, executor->timer->error_ms);
     }
     merger.add(*executor, [&](std::size_t entry, const Region& region) {
       if (entry >= details.size()) details.resize(entry + 1);
@@ -184,26 +233,32 @@ Section make_section(const std::string& label, Group group) {
       }
     });
   }
-  section.spread = totals.finish();
+  section.executors = std::move(group);
+  section.timer_spread = timer.finish();
   section.summary = merger.summary();
   section.summary.label = label;
   add_rows(section, merger, details);
-  section.total = total_of(section.rows, section.on_device);
-  section.host_total = total_of(section.rows, false);
+  add_groups(section);
   add_rates(section);
   return section;
 }
 
 }  // namespace
 
-std::string Section::path(const Row& row) const {
-  std::vector<const Row*> chain{&row};
-  while (chain.back()->parent != Row::no_parent) chain.push_back(&rows[chain.back()->parent]);
-  std::string text = chain.back()->region.name;
-  for (auto link = chain.rbegin() + 1; link != chain.rend(); ++link) {
-    text += " > " + (*link)->region.name;
+std::vector<std::string> Section::names(const Row& row) const {
+  std::vector<std::string> names(row.depth + 1);
+  for (const Row* link = &row;; link = &rows[link->parent]) {
+    names[link->depth] = link->region.name;
+    if (link->depth == 0) return names;
   }
-  return text;
+}
+
+std::string Section::path(const Row& row) const {
+  return fmt::to_string(fmt::join(names(row), " > "));
+}
+
+std::string Section::quoted_path(const Row& row) const {
+  return fmt::format("\"{:.200}\"", valid_utf8(path(row)));
 }
 
 std::vector<Section> make_sections(const Profile& profile) {
@@ -211,6 +266,13 @@ std::vector<Section> make_sections(const Profile& profile) {
   for (auto& [label, group] : group_by_label(profile)) {
     sections.push_back(make_section(label, std::move(group)));
   }
+  // The program did not ask for the process profiler, so it is no news that it recorded nothing.
+  const auto is_unused = [](const Section& section) {
+    return is_process_profiler(section.summary) && section.rows.empty() && !section.summary.timer &&
+           section.summary.warnings.empty();
+  };
+  const auto unused = std::find_if(sections.begin(), sections.end(), is_unused);
+  if (unused != sections.end() && sections.size() > 1) sections.erase(unused);
   return sections;
 }
 
@@ -221,8 +283,16 @@ std::string describe(const Section& section) {
   if (!summary.hostname.empty()) text += " on " + summary.hostname;
   if (section.ranks > 1) return text + fmt::format(", summed over {} ranks", section.ranks);
   if (summary.rank != 0) text += fmt::format(", rank {}", summary.rank);
-  if (section.executors > 1) text += fmt::format(", summed over {} executors", section.executors);
+  const std::size_t executors = section.executors.size();
+  if (executors > 1) text += fmt::format(", summed over {} executors", executors);
   return text;
+}
+
+std::string describe_time(const ThreadGroup& group, const char* clock) {
+  const char* whose = group.threads == ThreadGroup::Threads::main      ? "main-thread "
+                      : group.threads == ThreadGroup::Threads::workers ? "worker-thread "
+                                                                       : "";
+  return fmt::format("{}{} time", whose, clock);
 }
 
 }  // namespace laptime::detail

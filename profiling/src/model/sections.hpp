@@ -63,15 +63,30 @@ struct Row {
   ColdStarts cold;
 };
 
+/// Some of a section's rows, and the totals that their shares are of.
+struct ThreadGroup {
+  enum class Threads { all, main, workers };
+
+  Threads threads = Threads::all;
+  std::size_t first_row = 0;
+  std::size_t end_row = 0;
+  Total total;  ///< On the section's clock.
+  Total host_total;
+  RankSpread spread;  ///< Of `total`, over the ranks that have a time on that clock.
+};
+
 struct Section {
   ExecutorProfile summary;  ///< Without regions or timeline entries.
-  std::size_t executors = 0;
+  std::vector<const ExecutorProfile*>
+      executors;  ///< In order of rank. They point into the profile.
   std::size_t ranks = 0;
   bool on_device = false;  ///< Whether shares, rates and spreads are of device or of host time.
-  Total total;             ///< On that clock; the base of every share.
-  Total host_total;
-  RankSpread spread;      ///< Of that total, over the ranks that have a time on the clock.
-  std::vector<Row> rows;  ///< Depth first.
+  std::vector<Row> rows;   ///< Depth first.
+  ThreadGroup all;
+  /// Only `all`, or else the main thread's regions and then those that worker threads ran. Workers
+  /// run at the same time as the main thread, so the sum of both would be no base for shares.
+  std::vector<ThreadGroup> groups;
+  RankSpread timer_spread;
 
   /// The row's times on the section's clock; null where it has none.
   const Times* times(const Row& row) const noexcept {
@@ -86,11 +101,19 @@ struct Section {
 
   /// Such as "solve > iteration > dot".
   std::string path(const Row& row) const;
+  /// The same in quotes and of bounded length, for use in a sentence.
+  std::string quoted_path(const Row& row) const;
+  /// The names in the path, outermost first.
+  std::vector<std::string> names(const Row& row) const;
 };
 
+/// `profile` must outlive the sections.
 std::vector<Section> make_sections(const Profile& profile);
 
 /// The heading of a section: label, device, host and ranks.
 std::string describe(const Section& section);
+
+/// Such as "host time" or "worker-thread device time".
+std::string describe_time(const ThreadGroup& group, const char* clock);
 
 }  // namespace laptime::detail

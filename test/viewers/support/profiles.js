@@ -52,3 +52,25 @@ export const gpuExecutor = () => executor([
   hardware: { bandwidth_gbs: 1000, cache_bytes: 5e7, resolution_ms: 0.0005 },
   warnings: ['A region was left open.'],
 });
+
+/** Its step went from 1 to 4 ms halfway through and then hung, while workers ran tasks. */
+export function killedJob() {
+  const intervals = Array.from({ length: 40 }, (_, index) => [index < 20 ? 512 : 128, 512, null]);
+  const step = region('step', 22480, {
+    calls: 12800, open_calls: 1, open_ms: 2000,
+    history: { begin_ms: 0, interval_ms: 512, intervals },
+  });
+  return executor([
+    region('task', 45000, { calls: 300, threads: 3, worker_ms: 45000 }),
+    {
+      name: 'solve', calls: 0, open_calls: 1, open_ms: 22500,
+      host: { total_ms: 22500, self_ms: 20 }, children: [step],
+    },
+    region('pack', 15000, { calls: 300, threads: 3, worker_ms: 15000 }),
+  ], {
+    run: {
+      started: '2026-03-01T12:30:00.250Z', wall_ms: 23000, program: 'solver', pid: 41, threads: 4,
+      ranks: 1, job: '77', peak_rss_bytes: 1.2e8, ended: 'SIGTERM',
+    },
+  });
+}

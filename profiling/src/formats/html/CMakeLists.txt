@@ -20,10 +20,13 @@ laptime_read_page_files(script
   script/bandwidth.js
   script/distribution.js
   script/flame.js
+  script/history.js
   script/residuals.js
+  script/run.js
   script/table_columns.js
   script/table_order.js
   script/table.js
+  script/timer.js
   script/section.js
   script/main.js)
 # The modules become one, so each must follow those it imports, and top-level names must differ.

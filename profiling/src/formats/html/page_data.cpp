@@ -8,9 +8,12 @@
 
 #include "model/figures.hpp"
 #include "model/findings.hpp"
+#include "model/history.hpp"
 #include "model/legend.hpp"
+#include "model/open_regions.hpp"
 #include "model/rates.hpp"
 #include "model/text.hpp"
+#include "model/whole_run.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -116,7 +119,22 @@ std::string spread_json(const RankSpread& spread, std::size_t all_ranks) {
   return object.json();
 }
 
-std::string row_json(const Section& section, const Row& row, double host_ms) {
+/// Intervals are [calls, host ms, device ms], with 0 for a time that was not taken.
+std::string history_json(const History& history) {
+  Object object;
+  object.add("beginMs", fmt::format("{}", history.begin_ms));
+  object.add("intervalMs", fmt::format("{}", history.interval_ms));
+  object.add("intervals", list(history.intervals, [](const History::Interval& interval) {
+               return fmt::format("[{},{},{}]", interval.calls,
+                                  page_number(time_in(interval, false)),
+                                  page_number(time_in(interval, true)));
+             }));
+  return object.json();
+}
+
+std::string row_json(const Section& section, const Row& row) {
+  const bool is_in_first = &row < section.rows.data() + section.groups.front().end_row;
+  const ThreadGroup& group = is_in_first ? section.groups.front() : section.groups.back();
   const Region& region = row.region;
   Object object;
   object.add("name", text(region.name));
@@ -124,31 +142,67 @@ std::string row_json(const Section& section, const Row& row, double host_ms) {
   object.count("calls", region.calls);
   if (region.timed_calls < region.calls) object.count("timed", region.timed_calls);
   if (region.open_calls > 0) object.count("open", region.open_calls);
+  if (region.open_ms > 0) object.duration("openFor", region.open_ms);
   if (region.captured_calls > 0) object.count("captured", region.captured_calls);
   if (region.threads > 1) object.count("threads", region.threads);
   if (region.wait_ms > 0) object.duration("waiting", region.wait_ms);
   if (region.bytes > 0) object.figure("bytes", region.bytes, format_bytes(region.bytes));
   object.flag("nearResolution", row.near_resolution);
-  object.add("host", times_json(region.host, host_ms));
-  if (region.device) object.add("device", times_json(*region.device, section.total.ms));
+  object.add("host", times_json(region.host, group.host_total.ms));
+  if (region.device) object.add("device", times_json(*region.device, group.total.ms));
+  if (!region.history.intervals.empty()) object.add("history", history_json(region.history));
   if (row.rates) object.add("rates", rates_json(*row.rates));
   if (section.ranks > 1) object.add("spread", spread_json(row.spread, section.ranks));
   return '\n' + object.json();
 }
 
+std::string total_json(const Total& total) {
+  Object object;
+  object.duration("total", total.ms);
+  object.flag("estimated", total.estimated);
+  return object.json();
+}
+
+std::string group_json(const Section& section, const ThreadGroup& group) {
+  Object object;
+  object.add("firstRow", fmt::format("{}", group.first_row));
+  object.add("endRow", fmt::format("{}", group.end_row));
+  if (group.threads == ThreadGroup::Threads::workers)
+    object.add("heading", text("On worker threads"));
+  object.add("host", total_json(group.host_total));
+  if (section.on_device) object.add("device", total_json(group.total));
+  if (section.ranks > 1) object.add("spread", spread_json(group.spread, section.ranks));
+  return object.json();
+}
+
+std::string timer_json(const Section& section, const TimerSpans& timer) {
+  Object object;
+  object.count("calls", timer.calls);
+  object.add("times", times_json(timer, 0));
+  if (section.ranks > 1) object.add("spread", spread_json(section.timer_spread, section.ranks));
+  return object.json();
+}
+
+std::string run_json(const WholeRun& run) {
+  Object object;
+  object.add("heading", text(describe(run)));
+  object.add("figures", list(figures_of(run), [](const auto& figure) {
+               return fmt::format("[{},{}]", text(figure.first), text(figure.second));
+             }));
+  object.add("ending", text(run.ending));
+  object.flag("endedBySignal", run.ended_by_signal);
+  return object.json();
+}
+
 std::string section_json(const Section& section) {
   const ExecutorProfile& summary = section.summary;
-  const double host_ms = section.host_total.ms;
-  Object totals;
-  totals.duration("host", host_ms);
-  if (section.on_device) totals.duration("device", section.total.ms);
-
   Object object;
   object.add("label", text(summary.label));
   object.add("heading", text(describe(section)));
   object.add("clock", text(section.clock()));
-  object.add("totals", totals.json());
-  if (section.ranks > 1) object.add("spread", spread_json(section.spread, section.ranks));
+  object.add("groups", list(section.groups,
+                            [&](const ThreadGroup& group) { return group_json(section, group); }));
+  if (summary.timer) object.add("timer", timer_json(section, *summary.timer));
   if (summary.overhead_ms > 0) object.duration("overhead", summary.overhead_ms);
   if (const double gbs = summary.hardware.bandwidth_gbs; gbs > 0) {
     object.figure("peak", gbs, format_number(gbs));
@@ -156,8 +210,7 @@ std::string section_json(const Section& section) {
   object.add("warnings", list(summary.warnings, text));
   object.add("findings", list(findings(section), text));
   object.add("legend", list(legend(section), text));
-  object.add("rows",
-             list(section.rows, [&](const Row& row) { return row_json(section, row, host_ms); }));
+  object.add("rows", list(section.rows, [&](const Row& row) { return row_json(section, row); }));
   return object.json();
 }
 
@@ -178,7 +231,10 @@ void write_page_data(std::ostream& out, const Profile& profile) {
   object.add("residuals", list(profile.residuals, [](const ResidualSample& sample) {
                return fmt::format("[{},{}]", page_number(sample.ms), page_number(sample.residual));
              }));
-  object.add("sections", list(make_sections(profile), section_json));
+  if (const auto run = whole_run(profile)) object.add("run", run_json(*run));
+  const std::vector<Section> sections = make_sections(profile);
+  object.add("open", list(open_regions(profile, sections), text));
+  object.add("sections", list(sections, section_json));
   out << object.json();
 }
 

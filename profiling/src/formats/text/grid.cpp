@@ -91,8 +91,8 @@ void Grid::write(std::ostream& out) const {
   }
 }
 
-void write_wrapped(std::ostream& out, std::string_view text) {
-  write_lines(out, printable(text), 0);
+void write_wrapped(std::ostream& out, std::string_view text, std::size_t indent) {
+  write_lines(out, printable(text), indent);
 }
 
 }  // namespace laptime::detail

@@ -30,7 +30,7 @@ class Grid {
   std::vector<std::size_t> widths_;
 };
 
-/// Writes any text as a paragraph, with later lines indented.
-void write_wrapped(std::ostream& out, std::string_view text);
+/// Writes any text as a paragraph, with later lines indented further than the first.
+void write_wrapped(std::ostream& out, std::string_view text, std::size_t indent = 0);
 
 }  // namespace laptime::detail

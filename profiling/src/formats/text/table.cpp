@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <ostream>
+#include <utility>
 
 #include "formats/formats.hpp"
 #include "formats/text/grid.hpp"
 #include "model/figures.hpp"
 #include "model/findings.hpp"
 #include "model/legend.hpp"
+#include "model/open_regions.hpp"
 #include "model/rates.hpp"
 #include "model/text.hpp"
+#include "model/whole_run.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -33,19 +36,21 @@ std::string rate(const Times& times, double value) {
   return value > 0 ? marked(times, format_number(value)) : "";
 }
 
-void write_totals(std::ostream& out, const Section& section) {
-  Grid grid("Region", {"Calls", section.on_device ? "Device" : "Host", "Self", "Share", "Host",
-                       "Waiting", "GB/s", "GFLOP/s", "Peak"});
-  for (const Row& row : section.rows) {
+void write_totals(std::ostream& out, const Section& section, const ThreadGroup& group) {
+  Grid grid(group.threads == ThreadGroup::Threads::workers ? "On worker threads" : "Region",
+            {"Calls", section.on_device ? "Device" : "Host", "Self", "Share", "Host", "Waiting",
+             "GB/s", "GFLOP/s", "Peak"});
+  for (std::size_t index = group.first_row; index < group.end_row; ++index) {
+    const Row& row = section.rows[index];
     const Region& region = row.region;
     std::vector<std::string> cells{std::to_string(region.calls), "-", "-", "-"};
     if (const Times* times = section.times(row)) {
       cells[1] = total(*times) + (row.near_resolution ? "*" : "");
       cells[2] = marked(*times, format_duration(times->self_ms));
-      if (section.total.ms > 0) {
-        cells[3] = marked(
-            *times,
-            fmt::format("{:.1f}%", std::min(100 * times->total_ms / section.total.ms, 100.0)));
+      if (group.total.ms > 0) {
+        cells[3] =
+            marked(*times,
+                   fmt::format("{:.1f}%", std::min(100 * times->total_ms / group.total.ms, 100.0)));
       }
     }
     cells.push_back(section.on_device ? total(region.host) : "");
@@ -57,6 +62,27 @@ void write_totals(std::ostream& out, const Section& section) {
     }
     grid.add_row(row.depth, name_with_state(region), std::move(cells));
   }
+  out << '\n';
+  grid.write(out);
+}
+
+std::vector<std::string> distribution_cells(const Times& times) {
+  std::vector<std::string> cells;
+  for (const double ms :
+       {times.first_ms, times.min_ms, times.median_ms, times.p99_ms, times.max_ms}) {
+    cells.push_back(is_known(times, ms) ? format_duration(ms) : "");
+  }
+  return cells;
+}
+
+void write_timer(std::ostream& out, const TimerSpans& timer) {
+  Grid grid("Timer", {"Calls", "Total", "First", "Min", "Median", "P99", "Max"});
+  std::vector<std::string> cells{std::to_string(timer.calls), total(timer)};
+  if (timer.calls > 1) {
+    for (std::string& cell : distribution_cells(timer)) cells.push_back(std::move(cell));
+  }
+  grid.add_row(0, "(timer)", std::move(cells));
+  out << '\n';
   grid.write(out);
 }
 
@@ -64,10 +90,7 @@ std::vector<std::string> per_call_cells(const Section& section, const Row& row) 
   const Times* times = section.times(row);
   std::vector<std::string> cells;
   if (times != nullptr && row.region.calls > 1) {
-    for (const double ms :
-         {times->first_ms, times->min_ms, times->median_ms, times->p99_ms, times->max_ms}) {
-      cells.push_back(is_known(*times, ms) ? format_duration(ms) : "");
-    }
+    cells = distribution_cells(*times);
     if (times->estimated) {
       cells.insert(cells.end(),
                    {std::to_string(row.region.timed_calls),
@@ -99,7 +122,7 @@ void write_per_call(std::ostream& out, const Section& section) {
 }
 
 void write_ranks(std::ostream& out, const Section& section) {
-  Grid grid(fmt::format("Per rank ({})", section.clock()),
+  Grid grid(section.rows.empty() ? "Per rank" : fmt::format("Per rank ({})", section.clock()),
             {"Ranks", "Min", "Mean", "Max", "Slowest rank", "Imbalance"});
   const auto cells_of = [&](const RankSpread& spread, bool estimated) {
     std::vector<std::string> cells{fmt::format("{}/{}", spread.ranks, section.ranks)};
@@ -111,11 +134,21 @@ void write_ranks(std::ostream& out, const Section& section) {
                                fmt::format("{:.0f}%", 100 * spread.imbalance())});
     return cells;
   };
-  grid.add_row(0, "(all regions)", cells_of(section.spread, section.total.estimated));
-  for (const Row& row : section.rows) {
-    const Times* times = section.times(row);
-    grid.add_row(row.depth, row.region.name,
-                 cells_of(row.spread, times != nullptr && times->estimated));
+  for (const ThreadGroup& group : section.groups) {
+    if (section.rows.empty()) break;
+    const char* name = group.threads == ThreadGroup::Threads::all    ? "(all regions)"
+                       : group.threads == ThreadGroup::Threads::main ? "(main thread)"
+                                                                     : "(worker threads)";
+    grid.add_row(0, name, cells_of(group.spread, group.total.estimated));
+    for (std::size_t index = group.first_row; index < group.end_row; ++index) {
+      const Row& row = section.rows[index];
+      const Times* times = section.times(row);
+      grid.add_row(row.depth, row.region.name,
+                   cells_of(row.spread, times != nullptr && times->estimated));
+    }
+  }
+  if (const auto& timer = section.summary.timer) {
+    grid.add_row(0, "(timer)", cells_of(section.timer_spread, timer->estimated));
   }
   out << '\n';
   grid.write(out);
@@ -123,12 +156,15 @@ void write_ranks(std::ostream& out, const Section& section) {
 
 void write_section(std::ostream& out, const Section& section) {
   write_wrapped(out, describe(section));
-  if (section.rows.empty()) {
+  const std::optional<TimerSpans>& timer = section.summary.timer;
+  if (section.rows.empty() && !timer) {
     out << "No regions were recorded.\n";
   } else {
-    out << '\n';
-    write_totals(out, section);
+    for (const ThreadGroup& group : section.groups) {
+      if (!section.rows.empty()) write_totals(out, section, group);
+    }
     write_per_call(out, section);
+    if (timer) write_timer(out, *timer);
     if (section.ranks > 1) write_ranks(out, section);
     out << '\n';
     for (const std::string& note : legend(section)) write_wrapped(out, note);
@@ -142,10 +178,29 @@ void write_section(std::ostream& out, const Section& section) {
   }
 }
 
+void write_run(std::ostream& out, const WholeRun& run) {
+  std::string text = describe(run);
+  const char* separator = ": ";
+  for (const auto& [name, figure] : figures_of(run)) {
+    text += fmt::format("{}{} {}", std::exchange(separator, ", "), name, figure);
+  }
+  write_wrapped(out, text + (run.ending.empty() ? "." : ". " + run.ending));
+  out << '\n';
+}
+
+void write_open_regions(std::ostream& out, const std::vector<std::string>& lines) {
+  if (lines.empty()) return;
+  out << "Open regions:\n";
+  for (const std::string& line : lines) write_wrapped(out, line, 2);
+  out << '\n';
+}
+
 }  // namespace
 
 void write_table(std::ostream& out, const Profile& profile) {
   const std::vector<Section> sections = make_sections(profile);
+  write_open_regions(out, open_regions(profile, sections));
+  if (const auto run = whole_run(profile)) write_run(out, *run);
   if (sections.empty()) out << "No executors were profiled.\n";
   for (const Section& section : sections) {
     if (&section != &sections.front()) out << '\n';

@@ -56,8 +56,9 @@ RegionChange judge(const Match& match, detail::NoiseTest& noise, double least_ms
 
 std::vector<RegionChange> judge_all(const detail::Matches& matches) {
   const auto least_ms = [&](const Match& match) {
-    return least_share_of_run *
-           (match.of_slowest_rank ? matches.longest_rank_ms : matches.longest_run_ms);
+    const detail::Longest& longest =
+        match.of_process ? matches.longest_of_process : matches.longest;
+    return least_share_of_run * (match.of_slowest_rank ? longest.rank_ms : longest.run_ms);
   };
   // A region that is below the least change on both sides cannot raise an alarm.
   detail::NoiseTest noise(static_cast<std::size_t>(
@@ -75,12 +76,16 @@ std::vector<RegionChange> judge_all(const detail::Matches& matches) {
   return changes;
 }
 
-/// The distinct values of `describe(section)` over a side, as one text.
+/// The distinct values of `describe(section)` over a side, as one text. The process profiler and
+/// executors that have only a timer count only in a run that has nothing else.
 template <class Describe>
 std::string distinct(const Runs& runs, Describe describe) {
   std::set<std::string> values;
   for (const std::vector<Section>& run : runs) {
-    for (const Section& section : run) values.insert(describe(section));
+    const bool has_others = std::any_of(run.begin(), run.end(), detail::is_summed);
+    for (const Section& section : run) {
+      if (!has_others || detail::is_summed(section)) values.insert(describe(section));
+    }
   }
   std::string text;
   for (const std::string& value : values) text.append(text.empty() ? "" : ", ").append(value);
@@ -99,12 +104,14 @@ bool runs_are_different_ranks(const std::vector<Profile>& runs) {
   return lowest_ranks.size() > 1;
 }
 
-Runs sections_with_regions(const std::vector<Profile>& profiles, const char* side) {
+Runs sections_to_compare(const std::vector<Profile>& profiles, const char* side) {
   Runs runs;
   for (const Profile& profile : profiles) {
     std::vector<Section> sections = detail::make_sections(profile);
     sections.erase(std::remove_if(sections.begin(), sections.end(),
-                                  [](const Section& section) { return section.rows.empty(); }),
+                                  [](const Section& section) {
+                                    return section.rows.empty() && !section.summary.timer;
+                                  }),
                    sections.end());
     if (sections.empty())
       throw InputError(fmt::format("a profile from {} has no regions to compare", side));
@@ -117,8 +124,8 @@ Runs sections_with_regions(const std::vector<Profile>& profiles, const char* sid
 }  // namespace
 
 Diff compare(const std::vector<Profile>& before, const std::vector<Profile>& after) {
-  const std::array sides{sections_with_regions(before, "before"),
-                         sections_with_regions(after, "after")};
+  const std::array sides{sections_to_compare(before, "before"),
+                         sections_to_compare(after, "after")};
   Diff diff{before.size(), after.size(), {}, {}};
   const auto differs = [&](const char* what, auto describe) {
     const std::string old_text = distinct(sides[0], describe);

@@ -13,38 +13,38 @@ struct LabelFacts {
   std::size_t runs = 0;
   bool on_device = true;  ///< In every run.
   bool has_ranks = false;
+  bool is_summed = false;
   std::set<std::string> outermost;
 };
+
+bool has_timer(const Section& section) { return section.summary.timer.has_value(); }
 
 class Matcher {
  public:
   explicit Matcher(const std::array<Runs, 2>& sides) : sides_(sides) {
     for (const Runs& runs : sides) {
-      for (const auto& run : runs) by_label_ |= run.size() > 1;
+      for (const auto& run : runs) {
+        by_label_ |= std::count_if(run.begin(), run.end(), is_summed) > 1;
+        timers_by_label_ |= std::count_if(run.begin(), run.end(), has_timer) > 1;
+      }
     }
     for (const Runs& runs : sides) {
       for (const auto& run : runs) {
-        for (const Section& section : run) note(section);
+        for (const Section& section : run) {
+          if (!section.rows.empty()) note(section);
+        }
       }
     }
   }
 
   Matches run() && {
-    // An executor that is new or has another label matches nothing, and would go unjudged.
+    // An executor that is new or has another label matches nothing, so its time is judged as part
+    // of the sum of all executors.
     const bool labels_differ = std::any_of(labels_.begin(), labels_.end(), [&](const auto& label) {
-      return label.second.runs < sides_[0].size() + sides_[1].size();
+      return label.second.is_summed && label.second.runs < sides_[0].size() + sides_[1].size();
     });
     for (side_ = 0; side_ < sides_.size(); ++side_) {
-      for (const auto& run : sides_[side_]) {
-        Total all;
-        for (const Section& section : run) {
-          const Total total = add(section);
-          all.ms += total.ms;
-          all.error_ms += total.error_ms;
-        }
-        if (labels_differ)
-          sample(find("all", "", [] { return "(all executors)"; }), all.ms, 1, all.error_ms);
-      }
+      for (const auto& run : sides_[side_]) add_run(run, labels_differ);
     }
     std::vector<Match> kept;
     for (Match& match : matches_.all) {
@@ -57,15 +57,40 @@ class Matcher {
   }
 
  private:
-  /// Where every run has one executor, its label does not matter.
+  /// Where every run has one executor beside the process profiler, its label does not matter.
   std::string key_of(const Section& section) const {
-    return by_label_ ? section.summary.label : "";
+    return by_label_ || is_process_profiler(section.summary) ? section.summary.label : "";
+  }
+
+  void add_run(const std::vector<Section>& run, bool with_sum) {
+    Total all;
+    for (const Section& section : run) {
+      add_timer(section);
+      if (section.rows.empty()) continue;
+      const Total total = add(section);
+      if (!is_summed(section)) continue;
+      all.ms += total.ms;
+      all.error_ms += total.error_ms;
+    }
+    if (with_sum && std::any_of(run.begin(), run.end(), is_summed)) {
+      sample(find("all", "", [] { return "(all executors)"; }), all.ms, 1, all.error_ms);
+    }
+  }
+
+  void add_timer(const Section& section) {
+    const std::optional<TimerSpans>& timer = section.summary.timer;
+    if (!timer) return;
+    const std::string& label = section.summary.label;
+    const std::string key = "timer/" + (by_label_ || timers_by_label_ ? label : "");
+    sample(find(key, label, [] { return "(timer)"; }), timer->total_ms, timer->calls,
+           timer->error_ms);
   }
 
   void note(const Section& section) {
     LabelFacts& facts = labels_[key_of(section)];
     ++facts.runs;
     facts.on_device &= section.on_device;
+    facts.is_summed = is_summed(section);
     facts.has_ranks |= section.ranks > 1;
     for (const Row& row : section.rows) {
       if (row.depth == 0) facts.outermost.insert(row.region.name);
@@ -77,7 +102,7 @@ class Matcher {
     const std::string& label = section.summary.label;
     const LabelFacts& facts = labels_.at(key_of(section));
     const bool on_own_clock = facts.on_device == section.on_device;
-    const Total total = on_own_clock ? section.total : section.host_total;
+    const Total total = on_own_clock ? section.all.total : section.all.host_total;
     const auto add_slowest_rank = [&](std::size_t sum, const RankSpread& spread) {
       if (!facts.has_ranks) return;
       const std::size_t slowest = find("slowest " + std::to_string(sum), label,
@@ -86,14 +111,16 @@ class Matcher {
       if (!on_own_clock || spread.ranks == 0) return skip(slowest);
       sample(slowest, spread.max_ms, 0, spread.error_ms);
     };
-    matches_.longest_run_ms = std::max(matches_.longest_run_ms, total.ms);
-    matches_.longest_rank_ms = std::max(matches_.longest_rank_ms, section.spread.max_ms);
+    Longest& longest = facts.is_summed ? matches_.longest : matches_.longest_of_process;
+    longest.run_ms = std::max(longest.run_ms, total.ms);
+    longest.rank_ms = std::max(longest.rank_ms, section.all.spread.max_ms);
+    const std::size_t first_new_match = matches_.all.size();
 
     const std::size_t whole = find('/' + key_of(section), label, [] { return "(all regions)"; });
-    // The sum of all regions says something of its own only where there are several.
+    // With only one outermost region, the sum of all would repeat its row.
     if (facts.outermost.size() > 1) {
       sample(whole, total.ms, 1, total.error_ms);
-      add_slowest_rank(whole, section.spread);
+      add_slowest_rank(whole, section.all.spread);
     }
     std::vector<std::size_t> positions;
     for (const Row& row : section.rows) {
@@ -107,13 +134,16 @@ class Matcher {
       }
       add_slowest_rank(positions.back(), row.spread);
     }
+    for (std::size_t index = first_new_match; index < matches_.all.size(); ++index) {
+      matches_.all[index].of_process = !facts.is_summed;
+    }
     return total;
   }
 
   template <class MakePath>
   std::size_t find(std::string key, const std::string& label, MakePath make_path) {
     const auto [entry, is_new] = positions_.try_emplace(std::move(key), matches_.all.size());
-    if (is_new) matches_.all.push_back({label, make_path(), false, {}});
+    if (is_new) matches_.all.push_back({label, make_path(), false, false, {}});
     return entry->second;
   }
 
@@ -137,6 +167,7 @@ class Matcher {
   const std::array<Runs, 2>& sides_;
   std::size_t side_ = 0;
   bool by_label_ = false;
+  bool timers_by_label_ = false;
   std::map<std::string, LabelFacts> labels_;
   Matches matches_;
   std::unordered_map<std::string, std::size_t> positions_;

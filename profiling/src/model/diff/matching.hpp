@@ -10,6 +10,11 @@ namespace laptime::detail {
 /// Each run's sections.
 using Runs = std::vector<std::vector<Section>>;
 
+/// Whether the section is part of "(all executors)".
+inline bool is_summed(const Section& section) {
+  return !section.rows.empty() && !is_process_profiler(section.summary);
+}
+
 /// One figure on one side. A run that lacks the region gives 0, and one that has it without a time
 /// gives nothing.
 struct Samples {
@@ -23,13 +28,20 @@ struct Match {
   std::string executor;
   std::string path;
   bool of_slowest_rank = false;
+  bool of_process = false;
   std::array<Samples, 2> sides;
+};
+
+/// The largest total of any one section, over all ranks and on a single rank.
+struct Longest {
+  double run_ms = 0;
+  double rank_ms = 0;
 };
 
 struct Matches {
   std::vector<Match> all;
-  double longest_run_ms = 0;  ///< Of any one section.
-  double longest_rank_ms = 0;
+  Longest longest;
+  Longest longest_of_process;  ///< Kept apart, so that it changes no verdict on an executor.
 };
 
 Matches match_runs(const std::array<Runs, 2>& sides);

@@ -1,9 +1,11 @@
 // How a region's calls are spread over time per call: in full, and small for the table.
 import { card, fill, html, note, plural, svg, term } from './dom.js';
 import { errorBound, marked, pathOf, starred, textOf, valueOf } from './model.js';
-import { PLOT, axisDuration, linearScale, multiples, plotFrame, roundStep } from './plot.js';
+import {
+  PLOT, axisCount, axisDuration, linearScale, multiples, plotFrame, roundStep,
+} from './plot.js';
 
-// Finer columns would show the profile's own bins as a comb.
+// Columns finer than the profile's own bins would leave gaps between them.
 const COLUMNS_PER_OCTAVE = 12;
 
 /** Counts in columns of equal width in log2(ms), from `low` to `high`; null if there are none. */
@@ -64,13 +66,12 @@ function histogramPlot(times, { low, high, counts, tallest }) {
         name),
     ];
   });
-  const countLabel = (count) => (count < 1e6 ? String(count) : count.toExponential());
   return plotFrame({
     title: 'Calls against time per call',
     bottom,
     xTicks: logTicks(2 ** low, 2 ** high).map((ms) => [x(ms), axisDuration(ms)]),
     yTicks: multiples(roundStep(Math.max(1, tallest / 4)), 0, tallest)
-      .map((count) => [y(count), countLabel(count)]),
+      .map((count) => [y(count), axisCount(count)]),
   }, bars, markers);
 }
 
@@ -106,6 +107,7 @@ function clockFigures(model, row) {
 function regionFacts(row) {
   const facts = [
     ['Calls', row.calls], ['Timed', row.timed], ['Still open', row.open],
+    ['Open for', row.openFor],
     ['Captured', row.captured], ['Threads', row.threads], ['Moved', row.bytes],
     ['Waiting', row.waiting],
     ['Error of device total', errorBound(row.device)],

@@ -20,9 +20,9 @@ function frameTimes(rows, clock) {
 }
 
 /** Frames for `outermost` and all inside, in percent. Narrow siblings share a frame, as `rest`. */
-function layOutFrames(outermost, ms, firstLevel) {
+function layOutFrames(outermost, ms, firstLevel, baseMs = 0) {
   const frames = [];
-  const pending = [{ rows: outermost, parentMs: 0, level: firstLevel, left: 0, width: 100 }];
+  const pending = [{ rows: outermost, parentMs: baseMs, level: firstLevel, left: 0, width: 100 }];
   while (pending.length > 0) {
     const { rows, parentMs, level, left, width } = pending.pop();
     // Estimates can make children add up to more than their parent; they then shrink to fit.
@@ -42,6 +42,17 @@ function layOutFrames(outermost, ms, firstLevel) {
     if (rest.rest > 0) frames.push(rest);
   }
   return frames;
+}
+
+const levelsOf = (frames) => frames.reduce((most, { level }) => Math.max(most, level + 1), 0);
+
+/** Each group of threads has a band of its own, whose full width is the base of its shares. */
+function layOutGroups(groups, ms, clock) {
+  return groups.reduce((above, { heading, roots, [clock]: times }) => {
+    const level = levelsOf(above);
+    const title = heading ? [{ heading, level, left: 0, width: 100 }] : [];
+    return above.concat(title, layOutFrames(roots, ms, level + title.length, valueOf(times.total)));
+  }, []);
 }
 
 function outerFrames(zoomed) {
@@ -68,8 +79,11 @@ function frameSummary(model, row) {
   const times = row[model.shownClock];
   const error = times?.error ? ` ${textOf(errorBound(times))}` : '';
   const share = textOf(marked(times, times?.share));
+  const threads = row.group.heading ? 'worker-thread ' : 'main-thread ';
+  const whose = model.groups.length > 1 ? threads : '';
   return `${pathOf(row)}\n${frameTotal(model, row)}${error}` +
-    (share ? `, ${share} of ${model.shownClock} time` : '') + `\nCalls: ${textOf(row.calls)}`;
+    (share ? `, ${share} of ${whose}${model.shownClock} time` : '') +
+    `\nCalls: ${textOf(row.calls)}`;
 }
 
 export function flameCard(model) {
@@ -81,9 +95,10 @@ export function flameCard(model) {
   const elements = new Map();
   let zoomed;
 
-  function frameElement({ row, rest, level, left, width, isOuter }) {
+  function frameElement({ row, rest, heading, level, left, width, isOuter }) {
     const style = `top:${level * FRAME_HEIGHT}px;left:${left}%;width:${width}%`;
     const hasLabel = width >= NARROWEST_LABELLED_PERCENT;
+    if (heading) return html('div', { class: 'frame heading', style }, heading);
     if (!row) {
       const title = `${plural(rest, 'region')} too narrow to draw`;
       return html('div', { class: 'frame clipped rest', style, title }, hasLabel && title);
@@ -111,10 +126,11 @@ export function flameCard(model) {
     const ms = frameTimes(model.rows, model.shownClock);
     if (zoomed && !(ms[zoomed.index] > 0)) zoomed = undefined;
     const outer = outerFrames(zoomed);
-    const frames = outer.concat(layOutFrames(zoomed ? [zoomed] : model.roots, ms, outer.length));
-    const levels = frames.reduce((most, { level }) => Math.max(most, level + 1), 0);
+    const frames = zoomed
+      ? outer.concat(layOutFrames([zoomed], ms, outer.length))
+      : layOutGroups(model.groups, ms, model.shownClock);
     elements.clear();
-    fill(area, frames.map(frameElement)).style.height = `${levels * FRAME_HEIGHT}px`;
+    fill(area, frames.map(frameElement)).style.height = `${levelsOf(frames) * FRAME_HEIGHT}px`;
     reset.disabled = !zoomed;
     caption.textContent = frames.length > 0
       ? `Width is total ${model.shownClock} time. Click a region to zoom in and select it.`

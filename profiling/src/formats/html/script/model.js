@@ -33,13 +33,18 @@ export class SectionModel {
 
   constructor(section) {
     Object.assign(this, section);
-    this.roots = [];
     this.rows.forEach((row, index) => {
       const parent = this.rows[row.parentIndex];
       Object.assign(row, { index, parent, depth: parent ? parent.depth + 1 : 0, children: [] });
-      (parent?.children ?? this.roots).push(row);
+      parent?.children.push(row);
     });
-    // The flame graph and the histogram follow `shownClock`; all else is on `clock`.
+    // There is one group, or else the main thread's and then, with a heading, the workers'.
+    for (const group of this.groups) {
+      const rows = this.rows.slice(group.firstRow, group.endRow);
+      for (const row of rows) row.group = group;
+      group.roots = rows.filter((row) => !row.parent);
+    }
+    // The flame graph and the selected region's plots follow `shownClock`; all else is on `clock`.
     this.shownClock = this.clock;
     this.selected = this.bySelfTime()[0];
   }

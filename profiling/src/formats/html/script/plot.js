@@ -1,17 +1,19 @@
-// The frame, axes and ticks that the histogram and the residual plot share.
+// The frame, axes and ticks that all plots share.
 import { svg } from './dom.js';
 
 export const PLOT = { width: 580, left: 54, right: 556, top: 20 };
 
 const threeDigits = (value) => String(Number(value.toPrecision(3)));
 
-/** For positions on an axis. Measured figures come with their text. */
+/** For labels on an axis. Measured figures need no formatting, as they come with their text. */
 export function axisDuration(ms) {
   if (ms === 0) return '0';
   const units = [[1e3, 's'], [1, 'ms'], [1e-3, 'us'], [1e-6, 'ns']];
   const [size, name] = units.find(([unit]) => ms >= unit * 0.9995) ?? units.at(-1);
   return `${threeDigits(ms / size)} ${name}`;
 }
+
+export const axisCount = (count) => (count < 1e6 ? String(count) : count.toExponential());
 
 /** The smallest of 1, 2 or 5 times a power of ten that is at least `least`. */
 export function roundStep(least) {

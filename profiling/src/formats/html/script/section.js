@@ -3,18 +3,20 @@ import { bandwidthCard } from './bandwidth.js';
 import { distributionCard } from './distribution.js';
 import { html, note, term } from './dom.js';
 import { flameCard } from './flame.js';
+import { historyCard } from './history.js';
 import { SectionModel, marked, textOf } from './model.js';
 import { tableCard } from './table.js';
+import { timerCard } from './timer.js';
 
 function overview(model) {
-  // As in the total itself, children stand in for a region that was not timed on the clock.
-  const isEstimate = (rows, clock) =>
-    rows.some((row) => (row[clock] ? row[clock].estimated : isEstimate(row.children, clock)));
-  const total = (name, clock) => model.totals[clock] &&
-    term(name, textOf(marked({ estimated: isEstimate(model.roots, clock) }, model.totals[clock])));
-  const { spread } = model;
-  const ofRank = (figure) =>
-    textOf(marked({ estimated: isEstimate(model.roots, model.clock) }, figure));
+  const [main, workers] = model.groups;
+  const total = (name, times) => times && term(name, textOf(marked(times, times.total)));
+  const totals = (group, whose) => [
+    total(whose ? `Device time, ${whose}` : 'Device time', group.device),
+    total(whose ? `Host time, ${whose}` : 'Host time', group.host),
+  ];
+  const { spread } = main;
+  const ofRank = (figure) => textOf(marked(main[model.clock], figure));
   const ranks = spread?.max && [
     term('Fastest rank', ofRank(spread.min)),
     term('Mean rank', ofRank(spread.mean)),
@@ -23,7 +25,7 @@ function overview(model) {
   return html('div', { class: 'overview' },
     html('h2', {}, model.heading),
     model.rows.length > 0 && html('dl', { class: 'totals' },
-      total('Device time', 'device'), total('Host time', 'host'), ranks,
+      totals(main, workers && 'main thread'), ranks, workers && totals(workers, 'workers'),
       model.overhead && term('Profiling cost', `~${textOf(model.overhead)}`)));
 }
 
@@ -40,10 +42,13 @@ const warning = (text) => html('p', { class: 'warning' }, html('strong', {}, 'Wa
 export function sectionView(section) {
   const model = new SectionModel(section);
   const regions = model.rows.length === 0
-    ? note('No regions were recorded.')
-    : [flameCard(model), tableCard(model), distributionCard(model)];
+    ? !model.timer && note('No regions were recorded.')
+    : [flameCard(model), tableCard(model), distributionCard(model), historyCard(model)];
   return {
-    content: [overview(model), model.warnings.map(warning), model.findings.map(finding), regions],
+    content: [
+      overview(model), model.warnings.map(warning), model.findings.map(finding), regions,
+      timerCard(model),
+    ],
     charts: [bandwidthCard(model)],
   };
 }

@@ -90,11 +90,16 @@ class RegionTable {
 
   /** Follows a change in the order. */
   update() {
-    this.#listed = this.#order.rows();
+    this.#listed = this.#order.entries();
     const all = this.#model.rows.length;
-    const some = this.#listed.length < all ? `${this.#listed.length} of ` : '';
+    const listed = this.#listedRows().length;
+    const some = listed < all ? `${listed} of ` : '';
     this.count.textContent = some + plural(all, 'region');
     this.#drawRows();
+  }
+
+  #listedRows() {
+    return this.#listed.filter((entry) => !entry.heading);
   }
 
   #firstInReach() {
@@ -107,7 +112,10 @@ class RegionTable {
     const drawn = this.#listed.slice(first, first + ROWS_DRAWN);
     const spacer = (rows) => rows > 0 &&
       html('tr', { 'aria-hidden': 'true', style: `height:${rows * ROW_HEIGHT}px` }, html('td'));
-    fill(this.#body, spacer(first), drawn.map((row) => this.#rowElement(row)),
+    const heading = (text) =>
+      html('tr', { class: 'heading' }, html('td', { colspan: this.#columns.length + 1 }, text));
+    fill(this.#body, spacer(first),
+      drawn.map((entry) => (entry.heading ? heading(entry.heading) : this.#rowElement(entry))),
       spacer(this.#listed.length - first - drawn.length));
   }
 
@@ -142,7 +150,8 @@ class RegionTable {
     const { selected } = this.#model;
     const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
     const isFolded = { ArrowLeft: true, ArrowRight: false }[event.key];
-    if (step) this.#model.select(this.#listed[this.#listed.indexOf(selected) + step] ?? selected);
+    const rows = this.#listedRows();
+    if (step) this.#model.select(rows[rows.indexOf(selected) + step] ?? selected);
     else if (isFolded !== undefined) this.#fold(selected, isFolded);
     else return;
     event.preventDefault();

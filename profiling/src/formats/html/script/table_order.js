@@ -44,16 +44,25 @@ export class TableOrder {
     for (let outer = row.parent; outer; outer = outer.parent) this.#folded.delete(outer);
   }
 
+  /** The rows of each group of threads, after the group itself if it has a heading. */
+  entries() {
+    return this.#model.groups.flatMap((group) => {
+      const rows = this.#rowsOf(group);
+      return group.heading && rows.length > 0 ? [group, ...rows] : rows;
+    });
+  }
+
   /** A tree sorts siblings, and keeps the rows that lead to a match. */
-  rows() {
-    const matches = this.#model.rows.filter((row) => row.name.toLowerCase().includes(this.#filter));
+  #rowsOf(group) {
+    const matches = this.#model.rows
+      .filter((row) => row.group === group && row.name.toLowerCase().includes(this.#filter));
     if (this.isFlat) return this.#sorted(matches);
     const kept = new Set();
     for (const match of matches) {
       for (let row = match; row && !kept.has(row); row = row.parent) kept.add(row);
     }
     const listed = [];
-    const pending = this.#sorted(this.#model.roots).reverse();
+    const pending = this.#sorted(group.roots).reverse();
     while (pending.length > 0) {
       const row = pending.pop();
       if (!kept.has(row)) continue;

@@ -1,0 +1,136 @@
+#include "model/open_regions.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/processes.hpp"
+#include "model/text.hpp"
+#include "model/tree_walk.hpp"
+
+namespace laptime::detail {
+namespace {
+
+/// The shortest and the longest of some durations, of which 0 means unknown.
+struct DurationRange {
+  double least_ms = 0;
+  double most_ms = 0;
+
+  void include(double ms) {
+    if (ms <= 0) return;
+    least_ms = least_ms > 0 ? std::min(least_ms, ms) : ms;
+    most_ms = std::max(most_ms, ms);
+  }
+
+  std::string text() const {
+    const std::string least = format_duration(least_ms);
+    const std::string most = format_duration(most_ms);
+    return least == most ? most : least + " to " + most;
+  }
+};
+
+/// A path that is the innermost open one for some threads.
+struct OpenPlace {
+  const Section* section = nullptr;
+  std::vector<std::string_view> path;
+  ProcessNames::Ids processes;
+  std::uint64_t threads = 0;
+  DurationRange innermost;
+  DurationRange outermost;
+};
+
+/// The open calls of the region that have no open call inside them.
+std::uint64_t innermost_calls(const Region& region) {
+  std::uint64_t calls = region.open_calls;
+  for (const Region& child : region.children) calls -= std::min(calls, child.open_calls);
+  return calls;
+}
+
+void add_open_places(std::vector<OpenPlace>& places, const Section& section,
+                     const ProcessNames& names) {
+  std::map<std::vector<std::string_view>, std::size_t> positions;
+  std::vector<std::string_view> path;
+  const Region* outermost = nullptr;
+  for (const ExecutorProfile* executor : section.executors) {
+    walk_regions(executor->regions, std::size_t{0}, [&](const Region& region, std::size_t depth) {
+      path.resize(depth);
+      path.emplace_back(region.name);
+      if (depth == 0) outermost = &region;
+      if (const std::uint64_t threads = innermost_calls(region)) {
+        const auto [position, is_new] = positions.try_emplace(path, places.size());
+        if (is_new) places.push_back({&section, path, {}, 0, {}, {}});
+        OpenPlace& place = places[position->second];
+        place.processes.insert(names.id_of(*executor));
+        place.threads += threads;
+        place.innermost.include(region.open_ms);
+        if (depth > 0) place.outermost.include(outermost->open_ms);
+      }
+      return depth + 1;
+    });
+  }
+}
+
+std::string short_name(std::string_view name) { return fmt::format("{:.80}", valid_utf8(name)); }
+
+std::string short_path(const std::vector<std::string_view>& path) {
+  constexpr std::size_t inner_names = 5;
+  std::string text = short_name(path.front());
+  const std::size_t left_out = path.size() > inner_names + 2 ? path.size() - inner_names - 1 : 0;
+  if (left_out > 0) text += fmt::format(" > ({} more)", left_out);
+  for (std::size_t index = 1 + left_out; index < path.size(); ++index) {
+    text += " > " + short_name(path[index]);
+  }
+  return text;
+}
+
+std::string describe_place(const OpenPlace& place, const ProcessNames& names, bool with_label) {
+  std::string text;
+  if (names.all().size() > 1) text = names.describe(place.processes) + ": ";
+  text += short_path(place.path);
+  if (with_label) text += fmt::format(" [{}]", short_name(place.section->summary.label));
+  if (place.threads > place.processes.size()) text += fmt::format(", {} threads", place.threads);
+  if (place.innermost.most_ms > 0) text += ", open for " + place.innermost.text();
+  if (place.outermost.most_ms > 0) {
+    text += fmt::format(" ({} for {})", short_name(place.path.front()), place.outermost.text());
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<std::string> open_regions(const Profile& profile,
+                                      const std::vector<Section>& sections) {
+  const ProcessNames names(profile);
+  std::vector<OpenPlace> places;
+  for (const Section& section : sections) add_open_places(places, section, names);
+  if (places.empty()) return {};
+  // The commonest place comes first. After it the rarest matter most: in a deadlock, that is where
+  // the rank is that the others wait for.
+  const auto fewer_processes = [](const OpenPlace& left, const OpenPlace& right) {
+    return std::pair(left.processes.size(), right.innermost.most_ms) <
+           std::pair(right.processes.size(), left.innermost.most_ms);
+  };
+  std::stable_sort(places.begin(), places.end(), fewer_processes);
+  const auto commonest = std::find_if(places.begin(), places.end(), [&](const OpenPlace& place) {
+    return place.processes.size() == places.back().processes.size();
+  });
+  std::rotate(places.begin(), commonest, commonest + 1);
+
+  constexpr std::size_t most_places = 10;
+  std::vector<std::string> lines;
+  ProcessNames::Ids in_no_region = names.all();
+  for (const OpenPlace& place : places) {
+    for (const std::int64_t id : place.processes) in_no_region.erase(id);
+    if (lines.size() < most_places) {
+      lines.push_back(describe_place(place, names, sections.size() > 1));
+    }
+  }
+  if (places.size() > most_places) {
+    lines.push_back(
+        fmt::format("{} more, which the tables mark as open", places.size() - most_places));
+  }
+  if (!in_no_region.empty()) lines.push_back(names.describe(in_no_region) + ": no region is open");
+  return lines;
+}
+
+}  // namespace laptime::detail

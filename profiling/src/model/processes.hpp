@@ -1,0 +1,27 @@
+#pragma once
+
+#include <laptime/profiling/profile.hpp>
+#include <set>
+
+namespace laptime::detail {
+
+/// How a report tells the processes of a profile apart: by rank, or by pid if all have one rank.
+class ProcessNames {
+ public:
+  using Ids = std::set<std::int64_t>;
+
+  explicit ProcessNames(const Profile& profile);
+
+  std::int64_t id_of(const ExecutorProfile& executor) const;
+  const Ids& all() const noexcept { return all_; }
+  bool are_ranks() const noexcept { return are_ranks_; }
+
+  /// Such as "rank 3" or "ranks 0-2, 5". A long list is cut short and says how many it leaves out.
+  std::string describe(const Ids& ids) const;
+
+ private:
+  bool are_ranks_;
+  Ids all_;
+};
+
+}  // namespace laptime::detail

@@ -1,0 +1,68 @@
+#include "reports/sample.hpp"
+#include "support/checks.hpp"
+
+namespace laptime::test {
+namespace {
+
+Region on_workers(Region region, double part = 1) {
+  region.worker_ms = part * region.host.total_ms;
+  region.threads = 3;
+  return region;
+}
+
+/// Three workers run "task" while the main thread runs its own inside "step".
+Profile parallel_step(double ms = 100, int rank = 0) {
+  return sample_profile({on_workers(sample_region("task", 3 * ms, 3, {sample_region("part", ms)})),
+                         sample_region("step", ms, 1, {sample_region("task", ms)})},
+                        rank);
+}
+
+TEST(WorkerReportTests, AreSetApartWithTheirOwnBase) {
+  const std::string text = squeezed(printed(parallel_step()));
+  EXPECT_TRUE(contains(text,
+                       "Region Calls Host Self Share step 1 100 ms 0 100.0% task 1 100 ms 100 ms "
+                       "100.0% On worker threads Calls Host Self Share task 3 300 ms 200 ms 100.0% "
+                       "part 1 100 ms 100 ms 33.3%"));
+  EXPECT_TRUE(contains(text, "Share: of the 100 ms of main-thread host time"));
+  EXPECT_TRUE(contains(text, "Worker threads' share: of the 300 ms"));
+  EXPECT_FALSE(contains(text, "both bases"));
+}
+
+TEST(WorkerReportTests, TheMainThreadsPartOfASharedRegionIsInItsBaseOnBothClocks) {
+  Profile profile =
+      sample_profile({sample_region("setup", 100), on_workers(sample_region("task", 400), 0.75)});
+  EXPECT_TRUE(contains(squeezed(printed(profile)), "setup 1 100 ms 100 ms 50.0%"));
+  EXPECT_TRUE(contains(printed(profile), "both bases"));
+  profile.executors[0].regions[0].device = sample_region("", 5).host;
+  profile.executors[0].regions[1].device = sample_region("", 80).host;
+  EXPECT_TRUE(contains(squeezed(printed(profile)), "setup 1 5.00 ms 5.00 ms 20.0%"));
+}
+
+TEST(WorkerReportTests, AloneTheyAreReportedAsAnyOthers) {
+  const Region task = sample_region("task", 400);
+  EXPECT_EQ(printed(sample_profile({on_workers(task)})), printed(sample_profile({task})));
+}
+
+TEST(WorkerReportTests, RanksAreComparedByTheirMainThreads) {
+  Profile all = parallel_step(100, 0);
+  all.append(parallel_step(100, 1));
+  all.executors[1].regions[0] = on_workers(sample_region("task", 900));
+  const std::string text = squeezed(printed(all));
+  EXPECT_TRUE(contains(text, "(main thread) 2/2 100 ms 100 ms 100 ms 0 0%"));
+  EXPECT_TRUE(contains(text, "(worker threads) 2/2 300 ms 600 ms 900 ms 1 50%"));
+  EXPECT_FALSE(contains(text, "slowest overall"));
+  EXPECT_TRUE(contains(text, "Ranks are unbalanced: \"task\" takes 900 ms on rank 1"));
+}
+
+TEST(WorkerReportTests, FindingsUseTheBaseOfTheirThreads) {
+  Region step = sample_region("step", 100, 10);
+  step.host = {100, 100, 91, 1, 1, 91, 91, false, 0, {{1, 9}, {91, 1}}};
+  EXPECT_TRUE(
+      contains(squeezed(printed(sample_profile({step, on_workers(sample_region("task", 900))}))),
+               "which is 91% of all main-thread host time"));
+  EXPECT_FALSE(contains(printed(sample_profile({sample_region("solve", 1e5), on_workers(step)})),
+                        "A first call dominates"));
+}
+
+}  // namespace
+}  // namespace laptime::test
