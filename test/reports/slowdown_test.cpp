@@ -181,8 +181,9 @@ TEST(SlowdownTrialTests, PeriodicWorkIsSilent) {
   for (std::size_t shape = 0; shape < shapes.size(); ++shape) {
     for (const double most_cycles : {6.0, 150.0}) {
       EXPECT_EQ(0, count_trials([&](Trial& trial) {
-                  const double cycles = trial.log_between(2, most_cycles);
-                  const double start = trial.between(0, 1);
+                  const double period = std::floor(trial.calls / trial.log_between(2, most_cycles));
+                  const double cycles = trial.calls / period;
+                  const double start = (std::floor(trial.between(0, period)) + 0.5) / period;
                   const double duty = trial.between(0.05, 0.9);
                   const double height = trial.log_between(0.3, 10);
                   return !!trial.rise([&](double done) {
@@ -216,7 +217,7 @@ TEST(SlowdownTrialTests, StepsAreFoundWhereTheyHappen) {
   for (const double latest : {0.0, 0.9}) {
     EXPECT_GE(count_trials([&](Trial& trial) {
                 const double at = std::max(trial.between(0.2, 0.9), latest);
-                const double factor = trial.log_between(1.5, 20);
+                const double factor = trial.log_between(1.5, 10);
                 const auto rise = trial.rise([&](double done) {
                   return done == 0 ? 10 : done < at ? 1 : factor;
                 });

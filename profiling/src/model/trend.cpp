@@ -131,6 +131,15 @@ std::optional<Ramp> best_ramp(const Points& points) {
   return best;
 }
 
+double calls_before_rise(const Points& points, const Ramp& ramp) {
+  if (!ramp.is_step()) return ramp.last_low == 0 ? 0 : points[ramp.last_low].middle_call();
+  double calls = points[ramp.last_low + 1].calls_before;
+  if (ramp.last_low + 1 < ramp.first_high) {
+    calls += points[ramp.last_low + 1].calls * (1 - ramp.progress(points, ramp.last_low + 1));
+  }
+  return calls;
+}
+
 /// A ramp's points before `early_end` are clearly low, and those from `late_begin` on clearly high.
 struct Evidence {
   const Points& points;
@@ -143,23 +152,30 @@ struct Evidence {
     return points[index].per_call_ms > std::sqrt(ramp.low_ms * ramp.high_ms);
   }
 
-  double slow_part(std::size_t begin, std::size_t end) const {
-    double slow = 0;
+  std::size_t count_slow(std::size_t begin, std::size_t end) const {
+    std::size_t slow = 0;
     for (std::size_t index = begin; index < end; ++index) slow += is_slow(index) ? 1 : 0;
-    return slow / static_cast<double>(end - begin);
+    return slow;
   }
 
   /// After a steep rise the fast calls may all lie in one interval, so calls count as well.
   bool has_baseline() const {
-    const double part = points[early_end].calls_before / points.back().middle_call();
-    return part >= (early_end >= 3 ? 0.05 : 0.2);
+    const double calls = std::max(points[early_end].calls_before, calls_before_rise(points, ramp));
+    return calls >= (early_end >= 3 ? 0.05 : 0.15) * points.back().middle_call();
   }
 
   bool lasts_to_the_end() const {
     const double end_ms = points.back().end_ms;
     return points.size() - halfway >= 3 &&
            end_ms - points[halfway].begin_ms >= 0.07 * (end_ms - points.front().begin_ms) &&
-           is_slow(points.size() - 1) && slow_part(late_begin, points.size()) >= 0.85;
+           is_slow(points.size() - 1);
+  }
+
+  /// Noise may make a few late points fast, but not nearly as many as the low level itself has.
+  bool was_fast_again() const {
+    const std::size_t late = points.size() - late_begin;
+    const std::size_t fast = late - count_slow(late_begin, points.size());
+    return 7 * fast > late || 4 * fast > early_end;
   }
 
   /// Whether the work is periodic. A shorter slow stretch is a disturbance and does not count, but
@@ -171,7 +187,7 @@ struct Evidence {
       stretch = is_slow(index) ? stretch + 1 : 0;
       if (stretch >= half_as_long || (stretch == 3 && index == 2)) return true;
     }
-    return slow_part(0, early_end) > 0.2;
+    return 5 * count_slow(0, early_end) > early_end;
   }
 
   bool stands_out_from_noise() const {
@@ -189,15 +205,6 @@ struct Evidence {
                                 1 / static_cast<double>(points.size() - late_begin));
   }
 };
-
-double calls_before_rise(const Points& points, const Ramp& ramp) {
-  if (!ramp.is_step()) return ramp.last_low == 0 ? 0 : points[ramp.last_low].middle_call();
-  double calls = points[ramp.last_low + 1].calls_before;
-  if (ramp.last_low + 1 < ramp.first_high) {
-    calls += points[ramp.last_low + 1].calls * (1 - ramp.progress(points, ramp.last_low + 1));
-  }
-  return calls;
-}
 
 /// When `calls` calls were done, given that those before took `low_ms` each.
 double moment_after(const Points& points, double calls, double low_ms) {
@@ -219,7 +226,7 @@ std::optional<Rise> find_rise(const History& history, bool on_device) {
   if (!ramp || ramp->high_ms < least_rise * ramp->low_ms) return std::nullopt;
   const Evidence evidence{points, *ramp};
   if (!evidence.has_baseline() || !evidence.lasts_to_the_end() || evidence.was_as_slow_before() ||
-      !evidence.stands_out_from_noise()) {
+      evidence.was_fast_again() || !evidence.stands_out_from_noise()) {
     return std::nullopt;
   }
   Rise rise{ramp->is_step(), ramp->low_ms, ramp->high_ms, calls_before_rise(points, *ramp)};
