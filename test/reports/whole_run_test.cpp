@@ -40,14 +40,14 @@ std::string csv_of(const Profile& profile) {
 
 TEST(WholeRunTests, IsShownOnceAtTheTop) {
   EXPECT_EQ(run_lines(with_run()),
-            "Run of solver, job 77: wall time 1.00 s, outside all regions 300 ms, threads 5, peak "
+            "Run of solver, job 77: wall time 1.00 s, outside all regions 300 ms, 5 threads, peak "
             "memory 120 MB.");
   EXPECT_TRUE(contains(run_lines(with_run(0, "SIGTERM")), "MB. Ended by SIGTERM."));
   EXPECT_TRUE(contains(run_lines(with_run(0, "running")), "MB. Profile taken while running."));
   Profile two = with_run(0, "running");
   two.append(with_run(0, "exit", "other"));
   EXPECT_EQ(run_lines(two),
-            "Run of solver, job 77: wall time 1.00 s, threads 5, peak memory 120 MB.");
+            "Run of solver, job 77: wall time 1.00 s, 5 threads, peak memory 120 MB.");
   EXPECT_EQ(printed(two).find("wall time"), printed(two).rfind("wall time"));
 }
 
@@ -68,7 +68,7 @@ TEST(WholeRunTests, RanksGiveTheMaximumAndThoseThatEndedDifferently) {
   for (const int rank : {0, 1, 2}) all.append(with_run(rank, rank == 1 ? "SIGXCPU" : "exit"));
   EXPECT_EQ(run_lines(all),
             "Run of solver, job 77, maximum over 3 of 4 ranks: wall time 1.20 s, outside all "
-            "regions 500 ms, threads 5, peak memory 120 MB. Ended by SIGXCPU on rank 1; exited "
+            "regions 500 ms, 5 threads, peak memory 120 MB. Ended by SIGXCPU on rank 1; exited "
             "normally on ranks 0, 2.");
 }
 

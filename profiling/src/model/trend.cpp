@@ -109,18 +109,24 @@ double misfit_of(const Points& points, const Ramp& ramp) {
   return misfit;
 }
 
-/// Tries every ramp that rises. Empty if none does.
+/// Tries every ramp that rises. Empty if none rises enough, which spares steady regions the search.
 std::optional<Ramp> best_ramp(const Points& points) {
   // A drift has more freedom than a step, and so always fits noise a little better.
   constexpr double drift_handicap = 1.1;
   const std::size_t count = points.size();
+  std::vector<double> level_up_to(count);
   std::vector<double> level_from(count);
   for (std::size_t index = 0; index < count; ++index) {
+    level_up_to[index] = level_of(points, 0, index + 1);
     level_from[index] = level_of(points, index, count);
+  }
+  if (*std::max_element(level_from.begin(), level_from.end()) <
+      least_rise * *std::min_element(level_up_to.begin(), level_up_to.end())) {
+    return std::nullopt;
   }
   std::optional<Ramp> best;
   for (std::size_t last_low = 0; last_low + 1 < count; ++last_low) {
-    const double low_ms = level_of(points, 0, last_low + 1);
+    const double low_ms = level_up_to[last_low];
     for (std::size_t first_high = last_low + 1; first_high < count; ++first_high) {
       if (level_from[first_high] <= low_ms) continue;
       Ramp ramp{last_low, first_high, low_ms, level_from[first_high]};

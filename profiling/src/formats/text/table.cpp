@@ -182,7 +182,9 @@ void write_run(std::ostream& out, const WholeRun& run) {
   std::string text = describe(run);
   const char* separator = ": ";
   for (const auto& [name, figure] : figures_of(run)) {
-    text += fmt::format("{}{} {}", std::exchange(separator, ", "), name, figure);
+    text += std::exchange(separator, ", ");
+    text += name == "threads" ? fmt::format("{} thread{}", figure, figure == "1" ? "" : "s")
+                              : fmt::format("{} {}", name, figure);
   }
   write_wrapped(out, text + (run.ending.empty() ? "." : ". " + run.ending));
   out << '\n';

@@ -64,8 +64,7 @@ LaunchQueues queue_launches(Activity& activity) {
     }
     const ActivityRecord& call = *found->second;
     work.thread = call.thread;
-    // A range may begin and end almost with the call, so the call's middle is the safest time to
-    // test.
+    // A range may begin and end almost with the call, so its middle is the safest time to test.
     launches.push_back({(call.start_ns + call.end_ns) / 2, &work});
   }
   std::sort(launches.begin(), launches.end(),
