@@ -2,14 +2,10 @@ find_package(Eigen3 CONFIG QUIET)
 
 function(laptime_benchmark_options target)
   laptime_compile_options(${target})
-  target_include_directories(${target} PRIVATE
-    ${PROJECT_SOURCE_DIR}/core/include
-    ${PROJECT_SOURCE_DIR}/executors/include
-    ${PROJECT_SOURCE_DIR}/executors/src/vendor
-    ${PROJECT_SOURCE_DIR}/profiling/src
-    ${PROJECT_SOURCE_DIR}/test)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/core/include ${PROJECT_SOURCE_DIR}/test)
   target_compile_definitions(${target} PRIVATE ${LAPTIME_BACKEND_DEFINITIONS})
-  target_link_libraries(${target} PRIVATE laptime::profiling benchmark::benchmark fmt::fmt OpenMP::OpenMP_CXX)
+  target_link_libraries(${target} PRIVATE laptime::profiling laptime_profiling_internals
+    laptime_executors_internals benchmark::benchmark fmt::fmt OpenMP::OpenMP_CXX)
 endfunction()
 
 add_library(laptime_benchmarks_common OBJECT files.cpp main.cpp regions.cpp solvers.cpp)

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "../core/src/kernels.hpp"
-#include "gpu/call_scope.hpp"
+#include "gpu_runtime/call_scope.hpp"
 #include "solve.hpp"
 #include "support/spin.hpp"
 #include "targets.hpp"

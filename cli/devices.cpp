@@ -19,7 +19,7 @@ std::string measured_bandwidth(ExecutorKind kind, int number) try {
 }  // namespace
 
 ExitStatus run_devices() {
-  for (const ExecutorKind kind : {ExecutorKind::host, ExecutorKind::cuda, ExecutorKind::hip}) {
+  for (const ExecutorKind kind : executor_kinds()) {
     try {
       for (const DeviceInfo& device : list_devices(kind)) {
         print_field(kind == ExecutorKind::host

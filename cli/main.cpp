@@ -43,8 +43,7 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
       .add_option("MATRIX", arguments.matrix,
                   "A Matrix Market file, - for standard input, poisson2d:N or poisson3d:N")
       ->required();
-  add_choice(solve, "--executor", arguments.executor, {"auto"},
-             std::vector{ExecutorKind::host, ExecutorKind::cuda, ExecutorKind::hip},
+  add_choice(solve, "--executor", arguments.executor, {"auto"}, executor_kinds(),
              "auto: CUDA, else HIP, else the host");
   add_choice(solve, "--solver", arguments.solver.method, {},
              std::vector{Method::automatic, Method::cg, Method::bicgstab, Method::gmres},

@@ -1,10 +1,10 @@
 # Decides which of CUDA, HIP and MPI to build, and sets
 #   LAPTIME_WITH_CUDA, LAPTIME_WITH_HIP, LAPTIME_WITH_MPI
 #   LAPTIME_GPU_VENDORS           the built ones of: cuda hip
-#   laptime_<vendor>_headers      a target that selects the vendor in gpu/runtime.hpp
+#   laptime_<vendor>_headers      a target that selects the vendor in gpu_runtime/runtime.hpp
 #   LAPTIME_<vendor>_RUNTIME, LAPTIME_<vendor>_SPARSE   what to link
 
-# Settles LAPTIME_WITH_<feature>. `missing` names what was not found, or is empty.
+# Sets LAPTIME_WITH_<feature>. `missing` names what was not found, or is empty.
 function(laptime_decide feature missing)
   set(LAPTIME_WITH_${feature} OFF PARENT_SCOPE)
   if(NOT LAPTIME_${feature})

@@ -32,17 +32,14 @@ function(laptime_add_library name)
   install(DIRECTORY include/ TYPE INCLUDE)
 endfunction()
 
-# Compiles sources of laptime::<module> as the object library <target>, so that tests can link
-# the very same objects to a simulated runtime instead of the vendor's.
-function(laptime_add_objects target module)
+# Compiles sources of the current folder's library as the object library <target>, so that tests can
+# link the very same objects to a simulated runtime instead of the vendor's.
+function(laptime_add_objects target)
   add_library(${target} OBJECT ${ARGN})
   laptime_compile_options(${target})
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  target_include_directories(${target} PRIVATE
-    ${PROJECT_SOURCE_DIR}/${module}/src
-    ${PROJECT_SOURCE_DIR}/${module}/include
-    ${PROJECT_SOURCE_DIR}/executors/include
-    ${PROJECT_SOURCE_DIR}/executors/src/vendor)
-  target_link_libraries(${target} PRIVATE laptime::profiling laptime_profiling_internals fmt::fmt)
+  target_include_directories(${target} PRIVATE src include)
+  target_link_libraries(${target} PRIVATE
+    laptime::profiling laptime_profiling_internals laptime_executors_internals fmt::fmt)
   target_compile_definitions(${target} PRIVATE ${LAPTIME_BACKEND_DEFINITIONS})
 endfunction()

@@ -1,4 +1,4 @@
-laptime_add_objects(laptime_core_common core
+laptime_add_objects(laptime_core_common
   src/csr.cpp
   src/host_kernels.cpp
   src/kernels.cpp
@@ -20,7 +20,7 @@ set(objects $<TARGET_OBJECTS:laptime_core_common>)
 
 set(vendor_libraries "")
 foreach(vendor IN LISTS LAPTIME_GPU_VENDORS)
-  laptime_add_objects(laptime_core_${vendor} core src/gpu/sparse_product.cpp)
+  laptime_add_objects(laptime_core_${vendor} src/gpu/sparse_product.cpp)
   target_link_libraries(laptime_core_${vendor} PRIVATE laptime_${vendor}_headers)
   list(APPEND objects $<TARGET_OBJECTS:laptime_core_${vendor}>)
   list(APPEND vendor_libraries ${LAPTIME_${vendor}_SPARSE} ${LAPTIME_${vendor}_RUNTIME})
@@ -28,10 +28,10 @@ endforeach()
 set(LAPTIME_CORE_OBJECTS ${objects} PARENT_SCOPE)
 
 laptime_add_library(core ${objects})
-target_include_directories(laptime_core PRIVATE ${PROJECT_SOURCE_DIR}/executors/src/vendor)
 target_link_libraries(laptime_core
   PUBLIC laptime::executors
-  PRIVATE ${vendor_libraries} fmt::fmt OpenMP::OpenMP_CXX ZLIB::ZLIB)
+  PRIVATE ${vendor_libraries} fmt::fmt OpenMP::OpenMP_CXX ZLIB::ZLIB
+          $<BUILD_INTERFACE:laptime_executors_internals>)
 foreach(vendor IN LISTS LAPTIME_GPU_VENDORS)
   laptime_add_gpu_source(laptime_core ${vendor} src/gpu/launch.cu)
 endforeach()

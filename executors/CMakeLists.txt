@@ -1,15 +1,20 @@
-laptime_add_objects(laptime_executors_common executors
-  src/activity/activity_trace.cpp src/activity/settle.cpp
-  src/backends.cpp src/executor.cpp src/host_device.cpp)
+# The headers in src/, for the core, tests and benchmarks; they are not installed. To include
+# those of gpu_runtime/, also link laptime_<vendor>_headers.
+add_library(laptime_executors_internals INTERFACE)
+target_include_directories(laptime_executors_internals INTERFACE src include)
+
+laptime_add_objects(laptime_executors_common
+  src/backends/backends.cpp src/backends/host_device.cpp src/executor.cpp
+  src/tracing/activity_trace.cpp)
 target_link_libraries(laptime_executors_common PRIVATE OpenMP::OpenMP_CXX)
 set(objects $<TARGET_OBJECTS:laptime_executors_common>)
 
 set(runtimes "")
 foreach(vendor IN LISTS LAPTIME_GPU_VENDORS)
-  laptime_add_objects(laptime_executors_${vendor} executors
-    src/gpu/event_clock.cpp src/gpu/gpu_device.cpp src/gpu/settle.cpp)
-  target_link_libraries(laptime_executors_${vendor} PRIVATE laptime_${vendor}_headers)
-  list(APPEND objects $<TARGET_OBJECTS:laptime_executors_${vendor}>)
+  laptime_add_objects(laptime_gpu_runtime_${vendor}
+    src/gpu_runtime/event_clock.cpp src/gpu_runtime/gpu_device.cpp)
+  target_link_libraries(laptime_gpu_runtime_${vendor} PRIVATE laptime_${vendor}_headers)
+  list(APPEND objects $<TARGET_OBJECTS:laptime_gpu_runtime_${vendor}>)
   list(APPEND runtimes ${LAPTIME_${vendor}_RUNTIME})
 endforeach()
 
@@ -30,18 +35,18 @@ if(with_cupti)
   add_library(laptime_cupti_headers INTERFACE)
   target_include_directories(laptime_cupti_headers SYSTEM INTERFACE ${LAPTIME_CUPTI_INCLUDE_DIR})
   target_link_libraries(laptime_cupti_headers INTERFACE laptime_cuda_headers)
-  laptime_add_objects(laptime_executors_cupti executors
+  laptime_add_objects(laptime_cupti
     src/cupti/buffers.cpp src/cupti/decoder.cpp src/cupti/library.cpp src/cupti/nvtx_listener.cpp
     src/cupti/session.cpp)
-  target_link_libraries(laptime_executors_cupti PRIVATE laptime_cupti_headers)
+  target_link_libraries(laptime_cupti PRIVATE laptime_cupti_headers)
   if(LAPTIME_CUPTI_LIBRARY_DIR)
-    target_compile_definitions(laptime_executors_cupti PRIVATE
+    target_compile_definitions(laptime_cupti PRIVATE
       LAPTIME_CUPTI_FOLDER="${LAPTIME_CUPTI_LIBRARY_DIR}")
   endif()
 else()
-  laptime_add_objects(laptime_executors_cupti executors src/cupti/not_built.cpp)
+  laptime_add_objects(laptime_cupti src/cupti/not_built.cpp)
 endif()
-list(APPEND objects $<TARGET_OBJECTS:laptime_executors_cupti>)
+list(APPEND objects $<TARGET_OBJECTS:laptime_cupti>)
 set(LAPTIME_EXECUTORS_OBJECTS ${objects} PARENT_SCOPE)
 
 laptime_add_library(executors ${objects})

@@ -36,11 +36,9 @@ function(laptime_test_options target)
   target_include_directories(${target} PRIVATE
     ${PROJECT_SOURCE_DIR}/test
     ${PROJECT_SOURCE_DIR}/core/include
-    ${PROJECT_SOURCE_DIR}/executors/include
-    ${PROJECT_SOURCE_DIR}/executors/src/vendor
     ${PROJECT_SOURCE_DIR}/profiling/src)
   target_compile_definitions(${target} PRIVATE ${LAPTIME_BACKEND_DEFINITIONS})
-  target_link_libraries(${target} PRIVATE laptime::profiling Threads::Threads)
+  target_link_libraries(${target} PRIVATE laptime::profiling laptime_executors_internals Threads::Threads)
 endfunction()
 
 function(laptime_suite_options target)

@@ -1,6 +1,6 @@
 #include <laptime/executors/executor.hpp>
 
-#include "device.hpp"
+#include "backends/device.hpp"
 
 namespace laptime {
 namespace {

@@ -30,7 +30,6 @@ target_link_libraries(laptime_simulated_cupti PRIVATE Threads::Threads)
 target_link_libraries(laptime_simulated_tests PRIVATE laptime_simulated_cupti)
 
 foreach(target laptime_suites laptime_simulated_cupti ${programs})
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/executors/src)
   target_include_directories(${target} SYSTEM PRIVATE
     ${LAPTIME_CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
 endforeach()

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/runtime.hpp"
+#include "gpu_runtime/runtime.hpp"
 #include "simulated/runtime.hpp"
 
 /// For files that are compiled once for each vendor.

@@ -1,6 +1,6 @@
 #include "support/gpu.hpp"
 
-#include "gpu/call_scope.hpp"
+#include "gpu_runtime/call_scope.hpp"
 #include "support/spin.hpp"
 
 namespace laptime::test::LAPTIME_VENDOR {

@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-#include "gpu/call_scope.hpp"
+#include "gpu_runtime/call_scope.hpp"
 #include "support/spin.hpp"
 
 namespace laptime::detail::LAPTIME_VENDOR {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/runtime.hpp"
+#include "gpu_runtime/runtime.hpp"
 
 namespace laptime::detail::LAPTIME_VENDOR {
 

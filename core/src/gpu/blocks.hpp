@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "gpu/gpu_device.hpp"
 #include "gpu/sparse_product.hpp"
+#include "gpu_runtime/gpu_device.hpp"
 #include "kernels.hpp"
 
 // What a GPU thread block does, as steps with a barrier between them. Written thus, the indexing

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "gpu/runtime.hpp"
+#include "gpu_runtime/runtime.hpp"
 
 #if defined(LAPTIME_VENDOR_CUDA)
 #include <cusparse.h>

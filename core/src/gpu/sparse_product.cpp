@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "gpu/gpu_device.hpp"
 #include "gpu/sparse.hpp"
+#include "gpu_runtime/gpu_device.hpp"
 
 #define LAPTIME_SPARSE_CHECK(access, name, ...) \
   check((access).scope(), LAPTIME_SPARSE(name)(__VA_ARGS__), LAPTIME_SPARSE_PREFIX #name)

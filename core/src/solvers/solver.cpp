@@ -33,7 +33,7 @@ void check_problem(const Csr& matrix, const SolverOptions& options) {
   }
 }
 
-/// Settles the automatic choices, and gives Jacobi's factors if it is to be used.
+/// Resolves the automatic choices, and gives Jacobi's factors if it is to be used.
 std::vector<double> analyse(const Csr& matrix, SolverOptions& options) {
   if (options.method != Method::automatic && options.preconditioner == Preconditioner::none)
     return {};

@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "activity/tracer.hpp"
+#include "tracing/tracer.hpp"
 
 namespace laptime::detail::cupti {
 namespace {

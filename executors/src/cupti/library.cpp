@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "activity/tracer.hpp"
+#include "tracing/tracer.hpp"
 
 namespace laptime::detail::cupti {
 namespace {

@@ -1,6 +1,6 @@
 // In place of this folder's other files, where CUDA or CUPTI's headers are missing.
 
-#include "activity/tracer.hpp"
+#include "tracing/tracer.hpp"
 
 namespace laptime::detail::cupti {
 

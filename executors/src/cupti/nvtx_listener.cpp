@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "activity/tracer.hpp"
+#include "tracing/tracer.hpp"
 
 namespace laptime::detail::cupti {
 namespace {

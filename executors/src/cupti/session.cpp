@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <utility>
 
-#include "activity/tracer.hpp"
 #include "cupti/buffers.hpp"
 #include "cupti/nvtx_listener.hpp"
+#include "tracing/tracer.hpp"
 
 namespace laptime::detail::cupti {
 namespace {

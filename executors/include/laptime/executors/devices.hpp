@@ -9,6 +9,9 @@ namespace laptime {
 /// The backends. All three can be named, whichever were built.
 enum class ExecutorKind { host, cuda, hip };
 
+/// Every backend, built or not, with the host first.
+std::vector<ExecutorKind> executor_kinds();
+
 /// "host", "cuda" or "hip".
 const char* to_string(ExecutorKind kind) noexcept;
 

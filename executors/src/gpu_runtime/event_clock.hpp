@@ -3,7 +3,7 @@
 #include <laptime/profiling/device_clock.hpp>
 #include <memory>
 
-#include "gpu/stream_site.hpp"
+#include "gpu_runtime/stream_site.hpp"
 
 namespace laptime::detail::LAPTIME_VENDOR {
 

@@ -1,4 +1,4 @@
-#include "gpu/event_clock.hpp"
+#include "gpu_runtime/event_clock.hpp"
 
 #include <atomic>
 #include <utility>
@@ -72,17 +72,19 @@ class EventClock final : public DeviceClock {
     return status_of(batch_scope->note(result));
   }
 
-  ClockStatus read_batch(const std::function<void()>& reads, bool recorded_here) noexcept override {
+  ClockStatus read_batch(const std::function<void()>& reads, bool recorded_here) noexcept override
+      try {
     const bool forgotten = stream_forgotten_;
     // A HIP query looks at the stream that the event was recorded on: it must be alive, and known
-    // not to be capturing. Neither can be told of another thread's stream.
+    // not to be capturing. For another thread's per-thread stream, neither can be checked.
     if (is_hip && forgotten) return stream_may_be_gone;
     if (is_hip && site_.is_per_thread()) {
       if (!recorded_here) return stream_of_other_thread;
       if (site_.would_erase_error(CallScope())) return error_pending;
     }
-    ClockStatus status = error_pending;
-    site_.keeping_error([&](CallScope& scope) {
+    ClockStatus status;
+    keep_pending_error(site_.calls_erase_errors, [&] {
+      CallScope scope;
       status = status_of(scope.select(site_.device));
       if (status.ok() && !forgotten) status = capture_status(scope);
       if (!status.ok()) return;
@@ -93,6 +95,8 @@ class EventClock final : public DeviceClock {
       batch_scope = nullptr;
     });
     return status;
+  } catch (const std::exception&) {
+    return error_pending;  // No helper thread could be started.
   }
 
   bool capturing() noexcept override {
@@ -118,7 +122,7 @@ class EventClock final : public DeviceClock {
   ClockStatus capture_status(CallScope& scope) const noexcept {
     auto capture = LAPTIME_GPU(StreamCaptureStatusNone);
     const Result result = scope.note(LAPTIME_GPU_CALL(StreamIsCapturing, site_.stream, &capture));
-    // The legacy stream answers thus while a blocking stream captures; a record would ruin that.
+    // The legacy stream gives this while a blocking stream captures, which a record would ruin.
     if (result.code == LAPTIME_GPU(ErrorStreamCaptureImplicit)) return {Status::capturing};
     if (result.ok() && capture != LAPTIME_GPU(StreamCaptureStatusNone)) return {Status::capturing};
     return status_of(result);

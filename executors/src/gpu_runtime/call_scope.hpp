@@ -1,9 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <laptime/profiling/error.hpp>
 #include <string>
 
-#include "gpu/context_loan.hpp"
+#include "gpu_runtime/context_loan.hpp"
 
 namespace laptime::detail::LAPTIME_VENDOR {
 
@@ -21,19 +22,19 @@ class CallScope {
 
   ~CallScope() {
     if (previous_device_ >= 0) note(LAPTIME_GPU_CALL(SetDevice, previous_device_));
-    // If ours has overwritten the application's error, it stays: clearing would hide a failure.
+    // Clears laptime's own error, unless the application had one too and must still see a failure.
     if (has_failed_ && !error_was_pending()) static_cast<void>(LAPTIME_GPU(GetLastError)());
   }
 
   Code pending_error() const noexcept { return pending_error_; }
 
-  /// Before HIP 7 a query leaves its "not ready" behind, which is no error to be kept.
+  /// Before HIP 7, querying an event leaves "not ready" pending, which does not count as an error.
   bool error_was_pending() const noexcept {
     return pending_error_ != LAPTIME_GPU(Success) &&
            !(is_hip && pending_error_ == LAPTIME_GPU(ErrorNotReady));
   }
 
-  /// At most once in a scope.
+  /// Makes `device` current until the scope ends. Call it at most once.
   Result select(int device) noexcept {
     int current = 0;
     Result result = note(LAPTIME_GPU_CALL(GetDevice, &current));
@@ -44,7 +45,7 @@ class CallScope {
     return result;
   }
 
-  /// Every result passes through here or through check().
+  /// Pass every result through note() or check(), so that the scope knows to clear a failure.
   Result note(Result result) noexcept {
     if (!result.ok()) note_failure();
     return result;
@@ -86,5 +87,19 @@ class RelaxedCaptureMode {
   LAPTIME_GPU(StreamCaptureMode) mode_ = LAPTIME_GPU(StreamCaptureModeRelaxed);
   Result result_;
 };
+
+/// Throws what `calls` throws, or DeviceError if no thread can be started.
+void run_on_helper_thread(const std::function<void()>& calls);
+
+/// Runs `calls` so that the caller's pending error survives. Before HIP 7 any call erases it, so
+/// while one is pending they run on a helper thread, which is too slow for recording events.
+template <class Calls>
+void keep_pending_error(bool calls_erase_errors, const Calls& calls) {
+  if (calls_erase_errors && CallScope().error_was_pending()) {
+    run_on_helper_thread(std::cref(calls));
+  } else {
+    calls();
+  }
+}
 
 }  // namespace laptime::detail::LAPTIME_VENDOR

@@ -26,7 +26,7 @@ class Tracer {
   /// Why the application's NVTX calls are not collected; empty if they are.
   virtual std::string nvtx_unavailable() const = 0;
 
-  /// Delivers what has finished, and its count of lost records, and goes on.
+  /// Delivers the finished records and the count of lost ones. Tracing continues.
   virtual void flush() noexcept = 0;
 
   /// Delivers all that is left, finished or not. Gives warnings for the report.

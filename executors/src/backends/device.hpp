@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <laptime/executors/devices.hpp>
 #include <laptime/profiling/device_clock.hpp>
 #include <laptime/profiling/profile.hpp>
@@ -9,6 +10,23 @@
 namespace laptime::detail {
 
 enum class CopyDirection { to_device, to_host, on_device };
+
+struct WaitResult {
+  enum class Code { done, capturing, failed };
+
+  Code code = Code::done;
+  std::array<char, 200> reason{};  ///< A C string, so that destructors can wait without allocating.
+
+  bool ok() const noexcept { return code == Code::done; }
+
+  static WaitResult because(Code code, std::string_view why) noexcept {
+    WaitResult result{code};
+    why.copy(result.reason.data(), result.reason.size() - 1);
+    return result;
+  }
+};
+
+using Callback = void (*)() noexcept;
 
 /// What a backend gives an executor.
 class Device {
@@ -35,26 +53,31 @@ class Device {
   virtual void synchronize() = 0;
   virtual void close() noexcept = 0;
 
+  /// Waits for the stream and, on CUDA, for the device's blocking streams. It never waits for the
+  /// whole device: that would ruin a graph capture on any stream, and no call tells whether there
+  /// is one. `after_wait` runs even if the wait fails, if possible with this device selected.
+  virtual WaitResult wait_for_queued_work(Callback after_wait) noexcept = 0;
+
   /// The bandwidth and the cache size.
   virtual HardwareLimits probe_memory() = 0;
 };
 
-std::unique_ptr<Device> open_host();
-DeviceInfo describe_host();
-
-/// The entry points of a GPU vendor's build of src/gpu. All throw DeviceError.
-struct GpuBackend {
+/// How a backend finds and opens its devices. All throw DeviceError.
+struct DeviceCalls {
   std::vector<DeviceInfo> (*list)();
   int (*current_device)();
   /// Without a stream to borrow, the device makes its own.
   std::unique_ptr<Device> (*open)(int number, std::optional<void*> borrowed);
 };
 
+namespace host {
+extern const DeviceCalls device_calls;
+}
 namespace cuda {
-const GpuBackend& backend();
+extern const DeviceCalls device_calls;
 }
 namespace hip {
-const GpuBackend& backend();
+extern const DeviceCalls device_calls;
 }
 
 }  // namespace laptime::detail

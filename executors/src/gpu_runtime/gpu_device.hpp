@@ -1,16 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <shared_mutex>
 
-#include "device.hpp"
-#include "gpu/stream_site.hpp"
+#include "backends/device.hpp"
+#include "gpu_runtime/stream_site.hpp"
 
 namespace laptime::detail::LAPTIME_VENDOR {
-
-/// Runs `calls` on a thread of its own, which has its own pending error. Throws what they throw, or
-/// DeviceError if there is no thread to be had.
-void run_on_helper_thread(const std::function<void()>& calls);
 
 class GpuDevice final : public Device {
  public:
@@ -18,7 +13,7 @@ class GpuDevice final : public Device {
   class Access {
    public:
     explicit Access(const GpuDevice& device)
-        : lock_(device.open_mutex_), site_(device.open_site()), scope_(site_.device) {}
+        : lock_(device.keep_open()), site_(device.site_), scope_(site_.device) {}
 
     Stream stream() const noexcept { return site_.stream; }
     CallScope& scope() noexcept { return scope_; }
@@ -34,18 +29,13 @@ class GpuDevice final : public Device {
 
   const StreamSite& site() const noexcept { return site_; }
 
-  /// Runs `calls(access)`, on a helper thread if here they would erase the caller's error.
+  /// Runs `calls(access)` and keeps the caller's pending error. Throws DeviceError.
   template <class Calls>
   void use(Calls calls) const {
-    const auto run = [&] {
+    on_stream([&] {
       Access access(*this);
       calls(access);
-    };
-    if (site_.needs_helper_thread()) {
-      run_on_helper_thread(run);
-    } else {
-      run();
-    }
+    });
   }
 
   int number() const noexcept override { return site_.device; }
@@ -59,10 +49,18 @@ class GpuDevice final : public Device {
                   CopyDirection direction) override;
   void synchronize() override;
   void close() noexcept override;
+  WaitResult wait_for_queued_work(Callback after_wait) noexcept override;
   HardwareLimits probe_memory() override;
 
  private:
-  const StreamSite& open_site() const;
+  /// A helper thread has a per-thread stream of its own, so with that stream the error is lost.
+  template <class Calls>
+  void on_stream(const Calls& calls) const {
+    keep_pending_error(site_.calls_erase_errors && !site_.is_per_thread(), calls);
+  }
+
+  /// close() waits until the lock is released. Throws DeviceError if it has been called.
+  std::shared_lock<std::shared_mutex> keep_open() const;
   HardwareLimits run_probe();
 
   DeviceInfo info_;

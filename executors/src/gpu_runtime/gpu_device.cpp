@@ -1,4 +1,4 @@
-#include "gpu/gpu_device.hpp"
+#include "gpu_runtime/gpu_device.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 #include <mutex>
 #include <utility>
 
-#include "gpu/event_clock.hpp"
+#include "gpu_runtime/event_clock.hpp"
 
 namespace laptime::detail::LAPTIME_VENDOR {
 namespace {
@@ -34,18 +34,12 @@ DeviceInfo describe(CallScope& scope, int number) {
           static_cast<std::size_t>(properties.l2CacheSize)};
 }
 
-/// Even asking for HIP's version would erase the error, so every version gets the helper thread.
-void run_keeping_error(const std::function<void()>& calls) {
-  if (is_hip && CallScope().error_was_pending()) {
-    run_on_helper_thread(calls);
-  } else {
-    calls();
-  }
-}
+// Even asking for HIP's version may erase the error, so until it is known every HIP is assumed to.
+constexpr bool may_erase_errors = is_hip;
 
 std::vector<DeviceInfo> list() {
   std::vector<DeviceInfo> devices;
-  run_keeping_error([&] {
+  keep_pending_error(may_erase_errors, [&] {
     CallScope scope;
     const int count = count_devices(scope);
     for (int number = 0; number < count; ++number) devices.push_back(describe(scope, number));
@@ -55,12 +49,12 @@ std::vector<DeviceInfo> list() {
 
 int current_device() {
   int count = 0;
-  run_keeping_error([&] {
+  keep_pending_error(may_erase_errors, [&] {
     CallScope scope;
     count = count_devices(scope);
   });
   if (count == 1) return 0;
-  // Only this thread knows, whatever asking does to its error.
+  // The current device belongs to the thread, so no helper can ask, even if the error is erased.
   CallScope scope;
   int number = 0;
   scope.check(LAPTIME_GPU_CALL(GetDevice, &number));
@@ -69,8 +63,33 @@ int current_device() {
 
 std::unique_ptr<Device> open(int number, std::optional<void*> borrowed) {
   std::unique_ptr<Device> device;
-  run_keeping_error([&] { device = std::make_unique<GpuDevice>(number, borrowed); });
+  keep_pending_error(may_erase_errors,
+                     [&] { device = std::make_unique<GpuDevice>(number, borrowed); });
   return device;
+}
+
+/// False, without waiting, if that would ruin a capture. Throws DeviceError.
+bool wait_unless_capturing(CallScope& scope, Stream stream) {
+  auto capture = LAPTIME_GPU(StreamCaptureStatusNone);
+  const Result asked = scope.note(LAPTIME_GPU_CALL(StreamIsCapturing, stream, &capture));
+  if (asked.code == LAPTIME_GPU(ErrorStreamCaptureImplicit)) return false;
+  scope.check(asked);
+  if (capture != LAPTIME_GPU(StreamCaptureStatusNone)) return false;
+  scope.check(LAPTIME_GPU_CALL(StreamSynchronize, stream));
+  return true;
+}
+
+WaitResult wait_for_streams(CallScope& scope, Stream stream) {
+  const RelaxedCaptureMode relaxed(scope);
+  scope.check(relaxed.result());
+  if (!wait_unless_capturing(scope, stream)) {
+    return WaitResult::because(WaitResult::Code::capturing,
+                               "the stream is being captured into a graph");
+  }
+  // The legacy stream waits for all blocking ones. If one of those is capturing, what is left
+  // running shows up as incomplete records.
+  if (!is_hip) wait_unless_capturing(scope, unambiguous(nullptr));
+  return {};
 }
 
 }  // namespace
@@ -86,10 +105,7 @@ void run_on_helper_thread(const std::function<void()>& calls) {
   done.get();
 }
 
-const GpuBackend& backend() {
-  static constexpr GpuBackend entry_points{list, current_device, open};
-  return entry_points;
-}
+constexpr DeviceCalls device_calls{list, current_device, open};
 
 GpuDevice::GpuDevice(int number, std::optional<void*> borrowed) {
   CallScope scope;
@@ -117,16 +133,16 @@ GpuDevice::GpuDevice(int number, std::optional<void*> borrowed) {
   }
 }
 
-const StreamSite& GpuDevice::open_site() const {
+std::shared_lock<std::shared_mutex> GpuDevice::keep_open() const {
+  std::shared_lock lock(open_mutex_);
   if (closed_) throw DeviceError("the executor has been closed");
-  return site_;
+  return lock;
 }
 
 std::unique_ptr<DeviceClock> GpuDevice::make_clock() const { return make_event_clock(site_); }
 
 void* GpuDevice::stream() const {
-  const std::shared_lock lock(open_mutex_);
-  open_site();
+  const auto lock = keep_open();
   return users_stream_;
 }
 
@@ -164,11 +180,28 @@ void GpuDevice::close() noexcept {
       [&](CallScope& scope) { scope.note(LAPTIME_GPU_CALL(StreamDestroy, site_.stream)); });
 }
 
-// As a whole on one thread, since its timer records nothing while an error is pending.
+WaitResult GpuDevice::wait_for_queued_work(Callback after_wait) noexcept {
+  WaitResult result = WaitResult::because(WaitResult::Code::failed,
+                                          "a wait would erase the application's pending HIP error");
+  try {
+    // With a per-thread stream, use() would wait on this thread and so erase the error.
+    if (!site_.is_per_thread() || !site_.would_erase_error(CallScope())) {
+      use([&](Access& access) {
+        result = wait_for_streams(access.scope(), access.stream());
+        if (after_wait != nullptr) std::exchange(after_wait, nullptr)();
+      });
+    }
+  } catch (const std::exception& error) {
+    result = WaitResult::because(WaitResult::Code::failed, error.what());
+  }
+  if (after_wait != nullptr) after_wait();
+  return result;
+}
+
+// The whole probe moves to the helper thread: its timer records nothing while an error is pending.
 HardwareLimits GpuDevice::probe_memory() {
-  if (!site_.needs_helper_thread()) return run_probe();
   HardwareLimits limits;
-  run_on_helper_thread([&] { limits = run_probe(); });
+  on_stream([&] { limits = run_probe(); });
   return limits;
 }
 

@@ -3,8 +3,7 @@
 #include <cmath>
 #include <laptime/executors/activity_trace.hpp>
 
-#include "activity/settle.hpp"
-#include "activity/tracer.hpp"
+#include "backends/backends.hpp"
 
 namespace laptime {
 namespace detail {
@@ -16,18 +15,17 @@ class RunningTrace {
   RunningTrace(Executor& executor, const ActivityOptions& options,
                const std::function<void()>& warm_up = {})
       : executor_(executor), log_(options) {
-    const Settled settled = settle(executor);
-    if (executor.kind() == ExecutorKind::hip) {
-      unavailable_ = "HIP kernel records are not implemented";
-    } else if (!settled.ok()) {
-      unavailable_ = settled.reason.data();
-    } else if (executor.kind() == ExecutorKind::cuda) {
-      start_cupti(options);
+    const WaitResult waited = wait_for_device();
+    const Backend& backend = backend_of(executor.kind());
+    if (backend.start_tracer != nullptr) {
+      start_tracer(backend, waited, options);
+    } else if (executor.kind() != ExecutorKind::host) {
+      unavailable_ = fmt::format("{} kernel records are not implemented", backend.display_name);
     }
     // Inside a capture, each run would add the work to the graph again.
-    if (warm_up && settled.code != Settled::Code::capturing) {
+    if (warm_up && waited.code != WaitResult::Code::capturing) {
       warm_up();
-      settle(executor);  // A failure here comes back at the end.
+      wait_for_device();  // finish() waits again, and reports a failure.
       if (tracer_ != nullptr) tracer_->flush();
     }
     began_profiled_ = executor.profiling_enabled();
@@ -36,14 +34,16 @@ class RunningTrace {
 
   ActivityLog& log() noexcept { return log_; }
 
+  WaitResult wait_for_device() noexcept { return executor_.device().wait_for_queued_work(nullptr); }
+
   Activity finish() {
-    const Settled settled = settle(executor_);
+    const WaitResult waited = wait_for_device();
     log_.end();
     std::vector<std::string> warnings;
     if (tracer_ != nullptr) warnings = tracer_->stop();
-    if (!settled.ok()) {
-      warnings.push_back(fmt::format("The trace ended without waiting for the device: {}.",
-                                     settled.reason.data()));
+    if (!waited.ok()) {
+      warnings.push_back(
+          fmt::format("The trace ended without waiting for the device: {}.", waited.reason.data()));
     }
     Activity activity = log_.finish();
     activity.unavailable = unavailable_;
@@ -56,14 +56,14 @@ class RunningTrace {
   }
 
  private:
-  void start_cupti(const ActivityOptions& options) {
-    try {
-      tracer_ = cupti::start_tracer(log_, options.raw);
-      // The first traced calls pay for CUPTI's set-up. A failure here comes back at the end.
-      settle(executor_);
-    } catch (const TracingUnavailable& error) {
-      unavailable_ = error.what();
-    }
+  void start_tracer(const Backend& backend, const WaitResult& waited,
+                    const ActivityOptions& options) try {
+    if (!waited.ok()) throw TracingUnavailable(waited.reason.data());
+    tracer_ = backend.start_tracer(log_, options.raw);
+    // The first traced calls pay for the tracer's set-up, so make them before the trace begins.
+    wait_for_device();
+  } catch (const TracingUnavailable& error) {
+    unavailable_ = error.what();
   }
 
   Executor& executor_;
@@ -73,12 +73,14 @@ class RunningTrace {
   bool began_profiled_ = false;
 };
 
-// CUDA's capture is that of the current context, so both ends run on the executor's device.
+// cudaProfilerStart and Stop act on the current context, so both run on the executor's device.
 ExternalCapture::ExternalCapture(Executor& executor) noexcept : executor_(executor) {
-  settle(executor_, start_external_profiler);
+  executor_.device().wait_for_queued_work(start_external_profiler);
 }
 
-ExternalCapture::~ExternalCapture() { settle(executor_, stop_external_profiler); }
+ExternalCapture::~ExternalCapture() {
+  executor_.device().wait_for_queued_work(stop_external_profiler);
+}
 
 }  // namespace detail
 
@@ -129,12 +131,12 @@ Activity benchmark_activity(Executor& executor, const std::function<void()>& wor
   const auto run_pass = [&] {
     const detail::TraceOnlyRange range("benchmark pass");
     work();
-    return detail::settle(executor).ok();
+    return trace.wait_for_device().ok();
   };
   std::uint64_t passes = 1;
   bool is_short_of_room = false;
   for (; run_pass() && trace.log().elapsed_ms() < options.benchmark_ms; ++passes) {
-    // The other half is for the records that CUPTI still holds.
+    // Stopping at half leaves room for the records that CUPTI has not delivered yet.
     is_short_of_room = trace.log().is_half_full();
     if (is_short_of_room) break;
   }

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "gpu/runtime.hpp"
+#include "gpu_runtime/runtime.hpp"
 
 #if defined(LAPTIME_VENDOR_CUDA) && CUDART_VERSION >= 12000
 #include <cuda.h>
@@ -86,7 +86,7 @@ class ContextLoan {
 
 #else
 
-/// Here a switch of devices makes no context.
+/// With HIP and older CUDA, switching devices makes no context, so no loan is needed.
 struct ContextLoan {
   static std::optional<Result> take(int /*device*/) noexcept { return std::nullopt; }
 };

@@ -8,7 +8,7 @@
 #include <laptime/profiling/error.hpp>
 #include <set>
 
-#include "device.hpp"
+#include "backends/device.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -109,6 +109,11 @@ class HostDevice final : public Device {
   void synchronize() override {}
   void close() noexcept override {}
 
+  WaitResult wait_for_queued_work(Callback after_wait) noexcept override {
+    if (after_wait != nullptr) after_wait();
+    return {};
+  }
+
   HardwareLimits probe_memory() override {
     constexpr std::size_t mebibyte = std::size_t{1} << 20;
     const std::size_t cache = cache_bytes();
@@ -123,13 +128,17 @@ class HostDevice final : public Device {
   }
 };
 
+std::vector<DeviceInfo> list_host() {
+  const auto memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return {{0, processor_name(), memory, cache_bytes()}};
+}
+
+std::unique_ptr<Device> open_host(int /*number*/, std::optional<void*> /*borrowed*/) {
+  return std::make_unique<HostDevice>();
+}
+
 }  // namespace
 
-std::unique_ptr<Device> open_host() { return std::make_unique<HostDevice>(); }
-
-DeviceInfo describe_host() {
-  const auto memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return {0, processor_name(), memory, cache_bytes()};
-}
+constexpr DeviceCalls host::device_calls{list_host, [] { return 0; }, open_host};
 
 }  // namespace laptime::detail

@@ -41,7 +41,7 @@ inline constexpr const char* vendor_name = "CUDA";
 inline constexpr double event_resolution_ms = 0.0005;
 using DeviceProperties = cudaDeviceProp;
 
-/// Null means the per-thread stream in code compiled with that default; this never does.
+/// Names the legacy stream outright, since a compiler option can make null the per-thread stream.
 inline Stream unambiguous(Stream stream) noexcept {
   return stream != nullptr ? stream : cudaStreamLegacy;
 }

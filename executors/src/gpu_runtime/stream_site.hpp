@@ -1,0 +1,35 @@
+#pragma once
+
+#include "gpu_runtime/call_scope.hpp"
+
+namespace laptime::detail::LAPTIME_VENDOR {
+
+/// Where an executor works, and how its runtime behaves.
+struct StreamSite {
+  int device = 0;
+  Stream stream = nullptr;
+  bool is_borrowed = false;
+  /// Before HIP 7, every call overwrites the thread's pending error, even with success.
+  bool calls_erase_errors = false;
+
+  bool is_per_thread() const noexcept { return stream == LAPTIME_GPU(StreamPerThread); }
+
+  bool would_erase_error(const CallScope& scope) const noexcept {
+    return calls_erase_errors && scope.error_was_pending();
+  }
+
+  /// Runs `calls(scope)` to free handles. Failures are ignored: the runtime may have unloaded.
+  template <class Calls>
+  void release(Calls calls) const noexcept try {
+    keep_pending_error(calls_erase_errors, [&] {
+      CallScope scope;
+      scope.select(device);
+      const RelaxedCaptureMode relaxed(scope);
+      calls(scope);
+    });
+  } catch (const std::exception&) {
+    return;  // No helper thread: leaking the handles does less harm than erasing the error.
+  }
+};
+
+}  // namespace laptime::detail::LAPTIME_VENDOR
