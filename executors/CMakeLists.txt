@@ -4,15 +4,15 @@ add_library(laptime_executors_internals INTERFACE)
 target_include_directories(laptime_executors_internals INTERFACE src include)
 
 laptime_add_objects(laptime_executors_common
-  src/backends/backends.cpp src/backends/host_device.cpp src/executor.cpp
-  src/tracing/activity_trace.cpp)
+  src/backends/backends.cpp src/backends/fork_safety.cpp src/backends/host_device.cpp
+  src/executor.cpp src/tracing/activity_trace.cpp)
 target_link_libraries(laptime_executors_common PRIVATE OpenMP::OpenMP_CXX)
 set(objects $<TARGET_OBJECTS:laptime_executors_common>)
 
 set(runtimes "")
 foreach(vendor IN LISTS LAPTIME_GPU_VENDORS)
   laptime_add_objects(laptime_gpu_runtime_${vendor}
-    src/gpu_runtime/event_clock.cpp src/gpu_runtime/gpu_device.cpp)
+    src/gpu_runtime/context_loan.cpp src/gpu_runtime/event_clock.cpp src/gpu_runtime/gpu_device.cpp)
   target_link_libraries(laptime_gpu_runtime_${vendor} PRIVATE laptime_${vendor}_headers)
   list(APPEND objects $<TARGET_OBJECTS:laptime_gpu_runtime_${vendor}>)
   list(APPEND runtimes ${LAPTIME_${vendor}_RUNTIME})

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "backends/fork_safety.hpp"
 #include "kernels.hpp"
 
 namespace laptime::detail::host {
@@ -20,7 +21,7 @@ std::size_t for_each_chunk(std::size_t size, std::size_t cost, const ChunkWork& 
     work(0, 0, size);
     return 1;
   }
-#pragma omp parallel for schedule(static)
+#pragma omp parallel for schedule(static) if (can_use_openmp())
   for (std::size_t chunk = 0; chunk < chunks; ++chunk) {
     work(chunk, size * chunk / chunks, size * (chunk + 1) / chunks);
   }

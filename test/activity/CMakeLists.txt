@@ -1,6 +1,7 @@
 set(programs laptime_tests)
 if(TARGET laptime_simulated_tests)
   list(APPEND programs laptime_simulated_tests)
+  target_sources(laptime_simulated_tests PRIVATE ../executors/fork_simulated_test.cpp)
   # The library finds cudaProfilerStart by name, and the simulated CUPTI the simulated clock.
   set_target_properties(laptime_simulated_tests PROPERTIES ENABLE_EXPORTS ON)
 endif()

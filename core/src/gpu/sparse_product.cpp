@@ -80,8 +80,8 @@ class VendorProduct final : public SparseProduct {
   }
 
   void apply(const double* x, double* y) override {
-    const std::lock_guard lock(mutex_);
     device_.use([&](GpuDevice::Access& access) {
+      const std::lock_guard lock(mutex_);  // Inside use(), which turns a forked child away.
       LAPTIME_SPARSE_CHECK(access, DnVecSetValues, handles_.x, const_cast<double*>(x));
       LAPTIME_SPARSE_CHECK(access, DnVecSetValues, handles_.y, y);
       LAPTIME_SPARSE_CHECK(access, SpMV, handles_.library, as_it_is, &one, handles_.matrix,

@@ -55,7 +55,8 @@ class Device {
 
   /// Waits for the stream and, on CUDA, for the device's blocking streams. It never waits for the
   /// whole device: that would ruin a graph capture on any stream, and no call tells whether there
-  /// is one. `after_wait` runs even if the wait fails, if possible with this device selected.
+  /// is one. `after_wait` runs even if the wait fails, if possible with this device selected, but
+  /// not in a forked child that inherited a GPU.
   virtual WaitResult wait_for_queued_work(Callback after_wait) noexcept = 0;
 
   /// The bandwidth and the cache size.

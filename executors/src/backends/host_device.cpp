@@ -9,6 +9,7 @@
 #include <set>
 
 #include "backends/device.hpp"
+#include "backends/fork_safety.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -16,8 +17,8 @@ namespace {
 constexpr std::align_val_t cache_line{64};
 
 const std::string& processor_name() {
-  // Never destroyed: static objects may make executors after main.
-  static const auto* const name = new std::string([]() -> std::string {
+  static std::atomic<const std::string*> name{nullptr};
+  return get_or_make(name, []() -> std::string {
     std::ifstream cpuinfo("/proc/cpuinfo");
     for (std::string line; std::getline(cpuinfo, line) && !line.empty();) {
       const std::size_t value = line.find(": ");
@@ -25,8 +26,7 @@ const std::string& processor_name() {
         return line.substr(value + 2);
     }
     return "CPU";
-  }());
-  return *name;
+  });
 }
 
 /// The last-level cache within reach of OpenMP's threads. Large processors have several.
@@ -115,6 +115,10 @@ class HostDevice final : public Device {
   }
 
   HardwareLimits probe_memory() override {
+    if (!can_use_openmp()) {
+      throw DeviceError(
+          "cannot measure the host's bandwidth after a fork: OpenMP's threads are gone");
+    }
     constexpr std::size_t mebibyte = std::size_t{1} << 20;
     const std::size_t cache = cache_bytes();
     const std::size_t bytes = std::clamp(3 * cache, 64 * mebibyte, 2048 * mebibyte);

@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "backends/fork_safety.hpp"
 #include "tracing/tracer.hpp"
 
 namespace laptime::detail::cupti {
@@ -41,6 +42,7 @@ class LentBuffers {
 };
 
 struct Receiver {
+  OwningProcess process;
   LentBuffers lent;
   std::mutex mutex;  ///< Guards the members below.
   Decoder* decoder = nullptr;
@@ -48,22 +50,24 @@ struct Receiver {
 };
 
 Receiver& receiver() {
-  static auto* const instance = new Receiver;  // CUPTI may call after main.
-  return *instance;
+  static std::atomic<Receiver*> instance{nullptr};
+  return get_or_make(instance, [] { return Receiver(); });
 }
 
 }  // namespace
 
-// Also when the log is full, since declining a buffer can crash CUPTI before 12.9.
+bool belongs_to_parent_process() { return receiver().process.is_inherited(); }
+
+// It lends even when the log is full, since declining a buffer can crash CUPTI before 12.9.
 void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
-  *buffer = receiver().lent.lend();
+  *buffer = belongs_to_parent_process() ? nullptr : receiver().lent.lend();
   *size = *buffer != nullptr ? buffer_bytes : 0;
   *most_records = 0;
 }
 
 void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
                           std::size_t /*size*/, std::size_t valid_bytes) {
-  if (buffer == nullptr) return;
+  if (buffer == nullptr || belongs_to_parent_process()) return;
   const Buffer owned = receiver().lent.take_back(buffer);
   const std::lock_guard lock(receiver().mutex);
   if (owned == nullptr) receiver().met_foreign_buffer = true;

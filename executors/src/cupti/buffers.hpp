@@ -4,6 +4,9 @@
 
 namespace laptime::detail::cupti {
 
+/// Whether this is a forked child of a process that has traced, and so must leave CUPTI alone.
+bool belongs_to_parent_process();
+
 /// CUPTI's two buffer callbacks. They have no user pointer, and stay registered for ever.
 void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records);
 void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,

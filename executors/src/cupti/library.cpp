@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "backends/fork_safety.hpp"
 #include "tracing/tracer.hpp"
 
 namespace laptime::detail::cupti {
@@ -89,8 +90,8 @@ void Library::check(CUptiResult result, const char* call) const {
 }
 
 const Library& library() {
-  static const auto* const loaded = new Library(load());  // A trace may end after main.
-  return *loaded;
+  static std::atomic<const Library*> loaded{nullptr};
+  return get_or_make(loaded, load);
 }
 
 const Library& safe_library() {

@@ -36,7 +36,7 @@ void watch_for_exit() {
 }
 
 std::int64_t read_clock() noexcept {
-  if (program_is_exiting) return 0;
+  if (program_is_exiting || belongs_to_parent_process()) return 0;
   std::uint64_t ns = 0;
   return library().get_timestamp(&ns) == CUPTI_SUCCESS ? static_cast<std::int64_t>(ns) : 0;
 }
@@ -180,6 +180,9 @@ class Session final : public Tracer {
 
 std::unique_ptr<Tracer> start_tracer(ActivityLog& log, bool keeps_mangled_names) {
   if (program_is_exiting) throw TracingUnavailable("the program is exiting");
+  if (belongs_to_parent_process()) {
+    throw TracingUnavailable("this process was forked from one that had already used CUPTI");
+  }
   auto session = std::make_unique<Session>(log, keeps_mangled_names);
   session->start();
   return session;

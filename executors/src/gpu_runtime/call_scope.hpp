@@ -89,7 +89,7 @@ class RelaxedCaptureMode {
 };
 
 /// Throws what `calls` throws, or DeviceError if no thread can be started.
-void run_on_helper_thread(const std::function<void()>& calls);
+LAPTIME_EXPORT void run_on_helper_thread(const std::function<void()>& calls);
 
 /// Runs `calls` so that the caller's pending error survives. Before HIP 7 any call erases it, so
 /// while one is pending they run on a helper thread, which is too slow for recording events.

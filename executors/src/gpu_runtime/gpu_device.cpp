@@ -133,6 +133,12 @@ GpuDevice::GpuDevice(int number, std::optional<void*> borrowed) {
   }
 }
 
+void GpuDevice::refuse_if_inherited() const {
+  if (site_.process.is_inherited()) {
+    throw DeviceError("a forked child cannot use its parent's GPU executor");
+  }
+}
+
 std::shared_lock<std::shared_mutex> GpuDevice::keep_open() const {
   std::shared_lock lock(open_mutex_);
   if (closed_) throw DeviceError("the executor has been closed");
@@ -142,6 +148,7 @@ std::shared_lock<std::shared_mutex> GpuDevice::keep_open() const {
 std::unique_ptr<DeviceClock> GpuDevice::make_clock() const { return make_event_clock(site_); }
 
 void* GpuDevice::stream() const {
+  refuse_if_inherited();
   const auto lock = keep_open();
   return users_stream_;
 }
@@ -174,6 +181,7 @@ void GpuDevice::synchronize() {
 }
 
 void GpuDevice::close() noexcept {
+  if (site_.process.is_inherited()) return;
   const std::unique_lock lock(open_mutex_);
   if (std::exchange(closed_, true) || site_.is_borrowed) return;
   site_.release(
@@ -184,6 +192,7 @@ WaitResult GpuDevice::wait_for_queued_work(Callback after_wait) noexcept {
   WaitResult result = WaitResult::because(WaitResult::Code::failed,
                                           "a wait would erase the application's pending HIP error");
   try {
+    refuse_if_inherited();
     // With a per-thread stream, use() would wait on this thread and so erase the error.
     if (!site_.is_per_thread() || !site_.would_erase_error(CallScope())) {
       use([&](Access& access) {
@@ -194,7 +203,7 @@ WaitResult GpuDevice::wait_for_queued_work(Callback after_wait) noexcept {
   } catch (const std::exception& error) {
     result = WaitResult::because(WaitResult::Code::failed, error.what());
   }
-  if (after_wait != nullptr) after_wait();
+  if (after_wait != nullptr && !site_.process.is_inherited()) after_wait();
   return result;
 }
 

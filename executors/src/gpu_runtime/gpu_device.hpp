@@ -7,7 +7,7 @@
 
 namespace laptime::detail::LAPTIME_VENDOR {
 
-class GpuDevice final : public Device {
+class LAPTIME_EXPORT GpuDevice final : public Device {
  public:
   /// Keeps the device selected and the stream open. Throws DeviceError.
   class Access {
@@ -56,11 +56,13 @@ class GpuDevice final : public Device {
   /// A helper thread has a per-thread stream of its own, so with that stream the error is lost.
   template <class Calls>
   void on_stream(const Calls& calls) const {
+    refuse_if_inherited();
     keep_pending_error(site_.calls_erase_errors && !site_.is_per_thread(), calls);
   }
 
   /// close() waits until the lock is released. Throws DeviceError if it has been called.
   std::shared_lock<std::shared_mutex> keep_open() const;
+  void refuse_if_inherited() const;
   HardwareLimits run_probe();
 
   DeviceInfo info_;

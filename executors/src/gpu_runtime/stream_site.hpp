@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/fork_safety.hpp"
 #include "gpu_runtime/call_scope.hpp"
 
 namespace laptime::detail::LAPTIME_VENDOR {
@@ -11,6 +12,7 @@ struct StreamSite {
   bool is_borrowed = false;
   /// Before HIP 7, every call overwrites the thread's pending error, even with success.
   bool calls_erase_errors = false;
+  OwningProcess process;
 
   bool is_per_thread() const noexcept { return stream == LAPTIME_GPU(StreamPerThread); }
 
@@ -19,8 +21,10 @@ struct StreamSite {
   }
 
   /// Runs `calls(scope)` to free handles. Failures are ignored: the runtime may have unloaded.
+  /// A forked child frees nothing, since the handles are the parent's.
   template <class Calls>
   void release(Calls calls) const noexcept try {
+    if (process.is_inherited()) return;
     keep_pending_error(calls_erase_errors, [&] {
       CallScope scope;
       scope.select(device);

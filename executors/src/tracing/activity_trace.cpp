@@ -4,6 +4,7 @@
 #include <laptime/executors/activity_trace.hpp>
 
 #include "backends/backends.hpp"
+#include "backends/fork_safety.hpp"
 
 namespace laptime {
 namespace detail {
@@ -14,7 +15,7 @@ class RunningTrace {
   /// `warm_up` runs under the tracer, so that it pays for the tracer's set-up, but is not kept.
   RunningTrace(Executor& executor, const ActivityOptions& options,
                const std::function<void()>& warm_up = {})
-      : executor_(executor), log_(options) {
+      : executor_(executor), log_(std::make_unique<ActivityLog>(options)) {
     const WaitResult waited = wait_for_device();
     const Backend& backend = backend_of(executor.kind());
     if (backend.start_tracer != nullptr) {
@@ -25,33 +26,52 @@ class RunningTrace {
     // Inside a capture, each run would add the work to the graph again.
     if (warm_up && waited.code != WaitResult::Code::capturing) {
       warm_up();
+      if (is_inherited()) return;
       wait_for_device();  // finish() waits again, and reports a failure.
       if (tracer_ != nullptr) tracer_->flush();
     }
     began_profiled_ = executor.profiling_enabled();
-    log_.begin(tracer_ != nullptr ? tracer_->clock() : nullptr);
+    log_->begin(tracer_ != nullptr ? tracer_->clock() : nullptr);
   }
 
-  ActivityLog& log() noexcept { return log_; }
+  RunningTrace(const RunningTrace&) = delete;
+  RunningTrace& operator=(const RunningTrace&) = delete;
+
+  /// A forked child leaks the tracer, which would call CUPTI, and the log, which another of the
+  /// parent's threads may have been changing.
+  ~RunningTrace() {
+    if (!is_inherited()) return;
+    [[maybe_unused]] const Tracer* leaked_tracer = tracer_.release();
+    [[maybe_unused]] const ActivityLog* leaked_log = log_.release();
+  }
+
+  bool is_inherited() const noexcept { return process_.is_inherited(); }
+
+  ActivityLog& log() noexcept { return *log_; }
 
   WaitResult wait_for_device() noexcept { return executor_.device().wait_for_queued_work(nullptr); }
 
   Activity finish() {
+    if (is_inherited()) {
+      Activity nothing;
+      nothing.unavailable = "the trace belongs to the process that this one was forked from";
+      return nothing;
+    }
     const WaitResult waited = wait_for_device();
-    log_.end();
+    log_->end();
     std::vector<std::string> warnings;
     if (tracer_ != nullptr) warnings = tracer_->stop();
     if (!waited.ok()) {
       warnings.push_back(
           fmt::format("The trace ended without waiting for the device: {}.", waited.reason.data()));
     }
-    Activity activity = log_.finish();
+    Activity activity = log_->finish();
     activity.unavailable = unavailable_;
     activity.profiling_was_off = !began_profiled_ || !executor_.profiling_enabled();
     activity.nvtx_unavailable = tracer_ != nullptr ? tracer_->nvtx_unavailable()
                                                    : "they come through CUPTI, which was not used";
     activity.warnings.insert(activity.warnings.end(), warnings.begin(), warnings.end());
-    log_.add_to_timeline(activity, executor_.profiler());
+    log_->add_to_timeline(activity, executor_.profiler());
     return activity;
   }
 
@@ -59,7 +79,7 @@ class RunningTrace {
   void start_tracer(const Backend& backend, const WaitResult& waited,
                     const ActivityOptions& options) try {
     if (!waited.ok()) throw TracingUnavailable(waited.reason.data());
-    tracer_ = backend.start_tracer(log_, options.raw);
+    tracer_ = backend.start_tracer(*log_, options.raw);
     // The first traced calls pay for the tracer's set-up, so make them before the trace begins.
     wait_for_device();
   } catch (const TracingUnavailable& error) {
@@ -67,7 +87,8 @@ class RunningTrace {
   }
 
   Executor& executor_;
-  ActivityLog log_;
+  OwningProcess process_;
+  std::unique_ptr<ActivityLog> log_;
   std::unique_ptr<Tracer> tracer_;  // After the log, which it feeds until it is destroyed.
   std::string unavailable_;
   bool began_profiled_ = false;
@@ -131,7 +152,7 @@ Activity benchmark_activity(Executor& executor, const std::function<void()>& wor
   const auto run_pass = [&] {
     const detail::TraceOnlyRange range("benchmark pass");
     work();
-    return trace.wait_for_device().ok();
+    return !trace.is_inherited() && trace.wait_for_device().ok();
   };
   std::uint64_t passes = 1;
   bool is_short_of_room = false;
