@@ -126,7 +126,7 @@ function(laptime_add_gpu_source target vendor source)
   add_custom_command(OUTPUT ${object}
     COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${LAPTIME_HIPCC} ${architectures}
             -x hip -std=c++17 -O3 -fPIC -Wall -Wextra $<$<BOOL:${LAPTIME_WERROR}>:-Werror>
-            -Wno-unused-command-line-argument
+            -Wno-unused-command-line-argument $<$<BOOL:${LAPTIME_HIDES_SYMBOLS}>:-fvisibility=hidden>
             "-I$<JOIN:${includes},;-I>" "-D$<JOIN:${definitions},;-D>"
             -MD -MF ${object}.d -c ${source} -o ${object}
     DEPENDS ${source}

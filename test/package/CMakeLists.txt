@@ -17,6 +17,8 @@ target_link_libraries(timing_only PRIVATE laptime::executors)
 if(TARGET laptime::laptime)
   add_executable(main_job timer.cpp)
   target_link_libraries(main_job PRIVATE laptime::laptime)
+  add_executable(written_for_0_1 EXCLUDE_FROM_ALL consumer.cpp)
+  target_link_libraries(written_for_0_1 PRIVATE laptime::laptime)
 endif()
 
 if(laptime_mpi_FOUND)

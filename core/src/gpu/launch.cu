@@ -8,8 +8,9 @@
 
 namespace laptime::detail::LAPTIME_VENDOR {
 
+// Static, since hipcc exports kernels from a shared library whatever their visibility.
 template <class Block>
-__global__ void __launch_bounds__(block_threads) run(Block block) {
+static __global__ void __launch_bounds__(block_threads) run(Block block) {
   __shared__ kernel::Sums shared[Block::shared_sums];
 #pragma unroll
   for (unsigned step = 0; step < Block::steps; ++step) {

@@ -9,7 +9,7 @@ namespace laptime {
 using Index = std::int32_t;
 
 /// A sparse matrix in compressed-row form on the host, with indices from 0.
-struct CsrData {
+struct LAPTIME_EXPORT CsrData {
   Index rows = 0;
   Index columns = 0;
   std::vector<Index> row_offsets{0};
@@ -25,7 +25,7 @@ struct CsrStorage;
 }
 
 /// A sparse matrix in an executor's memory. Copies share the entries, which never change.
-class Csr {
+class LAPTIME_EXPORT Csr {
  public:
   /// A copy of `data`. Throws InputError or DeviceError.
   Csr(const std::shared_ptr<Executor>& executor, const CsrData& data);

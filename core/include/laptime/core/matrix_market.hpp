@@ -8,13 +8,14 @@ namespace laptime {
 /// Reads a Matrix Market file, plain or gzipped; "-" is standard input. The result has sorted
 /// columns, symmetry expanded and repeated entries summed.
 /// Throws InputError with the file, the line and the cause.
-CsrData read_matrix_market(const std::filesystem::path& path);
+LAPTIME_EXPORT CsrData read_matrix_market(const std::filesystem::path& path);
 
 /// Reads a file with one column or one row as a dense vector. Throws as above.
-std::vector<double> read_matrix_market_vector(const std::filesystem::path& path);
+LAPTIME_EXPORT std::vector<double> read_matrix_market_vector(const std::filesystem::path& path);
 
 /// Writes a column that reads back exactly. An existing file is replaced only by a complete one.
 /// Throws InputError.
-void write_matrix_market(const std::filesystem::path& path, const std::vector<double>& column);
+LAPTIME_EXPORT void write_matrix_market(const std::filesystem::path& path,
+                                        const std::vector<double>& column);
 
 }  // namespace laptime

@@ -20,9 +20,9 @@ enum class StopReason {
 };
 
 /// Names as the program spells them, and the reason as a phrase.
-const char* to_string(Method method) noexcept;
-const char* to_string(Preconditioner preconditioner) noexcept;
-const char* to_string(StopReason reason) noexcept;
+LAPTIME_EXPORT const char* to_string(Method method) noexcept;
+LAPTIME_EXPORT const char* to_string(Preconditioner preconditioner) noexcept;
+LAPTIME_EXPORT const char* to_string(StopReason reason) noexcept;
 
 /// What a Solver is made with; its constructor checks them.
 struct SolverOptions {
@@ -46,7 +46,7 @@ struct SolveResult {
 };
 
 /// An iterative solver for one matrix. It runs one solve at a time, and allocates nothing in it.
-class Solver {
+class LAPTIME_EXPORT Solver {
  public:
   /// Does the set-up, as the region "setup". Throws InputError for a matrix that is empty or not
   /// square, a bad option, or Jacobi with a zero on the diagonal; or DeviceError.

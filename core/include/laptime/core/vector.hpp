@@ -5,7 +5,7 @@
 namespace laptime {
 
 /// A dense vector in an executor's memory. Its calls throw DeviceError when the device fails.
-class Vector : public Array<double> {
+class LAPTIME_EXPORT Vector : public Array<double> {
  public:
   /// `size` entries, each `value`.
   Vector(std::shared_ptr<Executor> executor, std::size_t size, double value = 0);

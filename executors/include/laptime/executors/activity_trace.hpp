@@ -13,7 +13,7 @@ namespace detail {
 class RunningTrace;
 
 /// An outside profiler's capture, around all the device work of its scope.
-class ExternalCapture {
+class LAPTIME_EXPORT ExternalCapture {
  public:
   explicit ExternalCapture(Executor& executor) noexcept;
   ExternalCapture(const ExternalCapture&) = delete;
@@ -30,7 +30,7 @@ class ExternalCapture {
 /// from start() to stop(). Nothing throws where tracing is not to be had: regions and marks are
 /// still recorded, and Activity::unavailable says why the rest is not.
 /// One thread at a time may use the object; the traced work may use any number.
-class ActivityTrace {
+class LAPTIME_EXPORT ActivityTrace {
  public:
   /// Shares in the executor. Throws InputError if it is null.
   explicit ActivityTrace(std::shared_ptr<Executor> executor, const ActivityOptions& options = {});
@@ -74,14 +74,14 @@ class ActivityTrace {
 };
 
 /// Runs `work` exactly once, inside a trace. What it throws passes through, with tracing stopped.
-Activity trace_activity(Executor& executor, const std::function<void()>& work,
-                        const ActivityOptions& options = {});
+LAPTIME_EXPORT Activity trace_activity(Executor& executor, const std::function<void()>& work,
+                                       const ActivityOptions& options = {});
 
 /// Runs `work` once to warm up, then traces it again and again for ActivityOptions::benchmark_ms.
 /// Each pass is a range "benchmark pass" that ends with a wait for the device. Throws InputError
 /// for a time that is negative or not finite, and whatever `work` throws.
-Activity benchmark_activity(Executor& executor, const std::function<void()>& work,
-                            const ActivityOptions& options = {});
+LAPTIME_EXPORT Activity benchmark_activity(Executor& executor, const std::function<void()>& work,
+                                           const ActivityOptions& options = {});
 
 /// Runs `work` inside the capture of an outside profiler, such as Nsight Systems, and returns its
 /// result. Traces nothing itself and does not nest. What `work` throws passes through.
@@ -94,6 +94,6 @@ decltype(auto) profile_external(Executor& executor, Callable&& work) {
 /// Names CUPTI as NVTX's listener, so that traces get the application's own NVTX calls too.
 /// It sets NVTX_INJECTION64_PATH: call it at the top of main, before any thread or NVTX call.
 /// False if it could not be done, or not safely; reports then say why.
-bool prepare_activity_tracing();
+LAPTIME_EXPORT bool prepare_activity_tracing();
 
 }  // namespace laptime

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <laptime/profiling/export.hpp>
 #include <string>
 #include <vector>
 
@@ -10,10 +11,10 @@ namespace laptime {
 enum class ExecutorKind { host, cuda, hip };
 
 /// Every backend, built or not, with the host first.
-std::vector<ExecutorKind> executor_kinds();
+LAPTIME_EXPORT std::vector<ExecutorKind> executor_kinds();
 
 /// "host", "cuda" or "hip".
-const char* to_string(ExecutorKind kind) noexcept;
+LAPTIME_EXPORT const char* to_string(ExecutorKind kind) noexcept;
 
 /// One GPU, or the host's processors.
 struct DeviceInfo {
@@ -24,6 +25,6 @@ struct DeviceInfo {
 };
 
 /// The devices of one kind; never empty. Throws DeviceError saying why there are none.
-std::vector<DeviceInfo> list_devices(ExecutorKind kind);
+LAPTIME_EXPORT std::vector<DeviceInfo> list_devices(ExecutorKind kind);
 
 }  // namespace laptime

@@ -15,7 +15,7 @@ class Device;
 
 /// A device, one stream on it, its memory and a profiler that times that stream.
 /// Every call is safe from any thread, and leaves the caller's current device as it was.
-class Executor {
+class LAPTIME_EXPORT Executor {
  public:
   /// The current CUDA device, else the current HIP device, else the host.
   static std::shared_ptr<Executor> create();
@@ -99,7 +99,7 @@ class Executor {
 };
 
 /// The CPU, through OpenMP.
-class HostExecutor final : public Executor {
+class LAPTIME_EXPORT HostExecutor final : public Executor {
  public:
   /// Always succeeds.
   static std::shared_ptr<HostExecutor> create();
@@ -111,7 +111,7 @@ class HostExecutor final : public Executor {
 /// A stream on a GPU. Both create() calls throw DeviceError if the backend is not built or has
 /// no such device.
 template <ExecutorKind Kind, class Stream>
-class GpuExecutor final : public Executor {
+class LAPTIME_EXPORT GpuExecutor final : public Executor {
  public:
   /// Owns a blocking stream, so that work on the default stream falls inside its spans.
   static std::shared_ptr<GpuExecutor> create(int device = 0);
@@ -129,7 +129,7 @@ class GpuExecutor final : public Executor {
 using CudaExecutor = GpuExecutor<ExecutorKind::cuda, CUstream_st*>;
 using HipExecutor = GpuExecutor<ExecutorKind::hip, ihipStream_t*>;
 
-extern template class GpuExecutor<ExecutorKind::cuda, CUstream_st*>;
-extern template class GpuExecutor<ExecutorKind::hip, ihipStream_t*>;
+extern template class LAPTIME_EXPORT GpuExecutor<ExecutorKind::cuda, CUstream_st*>;
+extern template class LAPTIME_EXPORT GpuExecutor<ExecutorKind::hip, ihipStream_t*>;
 
 }  // namespace laptime
