@@ -10,10 +10,15 @@ option(LAPTIME_BUILD_CORE "Build the linear algebra, which alone needs a GPU com
 include(CMakeDependentOption)
 cmake_dependent_option(LAPTIME_BUILD_CLI "Build the laptime program"
                        ${PROJECT_IS_TOP_LEVEL} LAPTIME_BUILD_CORE OFF)
+# Tests and benchmarks need internals, which shared libraries should not export.
+set(with_checks OFF)
+if(PROJECT_IS_TOP_LEVEL AND NOT BUILD_SHARED_LIBS)
+  set(with_checks ON)
+endif()
 cmake_dependent_option(LAPTIME_BUILD_TESTS "Build the tests"
-                       ${PROJECT_IS_TOP_LEVEL} LAPTIME_BUILD_CORE OFF)
+                       ${with_checks} LAPTIME_BUILD_CORE OFF)
 cmake_dependent_option(LAPTIME_BUILD_BENCHMARKS "Build the benchmarks"
-                       ${PROJECT_IS_TOP_LEVEL} LAPTIME_BUILD_CORE OFF)
+                       ${with_checks} LAPTIME_BUILD_CORE OFF)
 cmake_dependent_option(LAPTIME_BUILD_EXAMPLES "Build the examples"
                        ${PROJECT_IS_TOP_LEVEL} LAPTIME_BUILD_CORE OFF)
 cmake_dependent_option(LAPTIME_BUILD_FUZZERS "Build the fuzzers, with clang" OFF LAPTIME_BUILD_CORE OFF)

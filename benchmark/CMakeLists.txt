@@ -8,7 +8,7 @@ function(laptime_benchmark_options target)
     laptime_executors_internals benchmark::benchmark fmt::fmt OpenMP::OpenMP_CXX)
 endfunction()
 
-add_library(laptime_benchmarks_common OBJECT files.cpp main.cpp regions.cpp solvers.cpp)
+add_library(laptime_benchmarks_common OBJECT files.cpp long_jobs.cpp main.cpp regions.cpp solvers.cpp)
 laptime_benchmark_options(laptime_benchmarks_common)
 target_compile_definitions(laptime_benchmarks_common PRIVATE LAPTIME_HAS_EIGEN=$<BOOL:${Eigen3_FOUND}>)
 target_link_libraries(laptime_benchmarks_common PRIVATE $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)

@@ -136,6 +136,7 @@ int main(int count, char** words) try {
   add_region_benchmarks();
   add_solver_benchmarks();
   add_file_benchmarks();
+  add_long_job_benchmarks();
 #if LAPTIME_HAS_CUDA
   if (!add_if_present(laptime::ExecutorKind::cuda, cuda::add_gpu_benchmarks)) return 1;
 #endif

@@ -38,6 +38,7 @@ double heap_bytes();
 void add_region_benchmarks();
 void add_solver_benchmarks();
 void add_file_benchmarks();
+void add_long_job_benchmarks();
 
 namespace cuda {
 void add_gpu_benchmarks();

@@ -128,6 +128,8 @@ int main(int count, char** words) {
   using namespace laptime::cli;
   // After `| head` has had enough, the files are still to be written.
   std::signal(SIGPIPE, [](int) { reader_left = 1; });
+  // A limit on file size then makes a write fail, which is reported.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     const int status = run(count, words);
     if (!std::cout.flush() && reader_left == 0)

@@ -12,7 +12,7 @@ namespace laptime::cli {
 namespace {
 
 /// In milliseconds since the Unix epoch.
-std::optional<double> start_ms(const Run& run) {
+std::optional<double> start_ms(const RunInfo& run) {
   std::tm time{};
   const char* fraction = strptime(run.started.c_str(), "%Y-%m-%dT%H:%M:%S", &time);
   if (fraction == nullptr || run.started.back() != 'Z') return std::nullopt;
@@ -29,7 +29,7 @@ std::filesystem::path whole_of(const std::filesystem::path& file) {
 
 bool LeftOverParts::skips(const std::filesystem::path& file, const Profile& profile) {
   if (profile.executors.empty()) return false;
-  const std::optional<Run>& run = profile.executors.front().run;
+  const std::optional<RunInfo>& run = profile.executors.front().run;
   const std::optional<double> start = run ? start_ms(*run) : std::nullopt;
   if (!run || !start) return false;
   if (!is_part(file)) {

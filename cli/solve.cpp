@@ -3,7 +3,6 @@
 #include <cmath>
 #include <iostream>
 #include <laptime/laptime.hpp>
-#include <laptime/profiling/autosave.hpp>
 
 #include "commands.hpp"
 #include "formats/replace_file.hpp"

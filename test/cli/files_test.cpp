@@ -1,14 +1,6 @@
 #include "reports/sample.hpp"
 #include "support/checks.hpp"
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define LAPTIME_RESERVES_SHADOW_MEMORY
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-#define LAPTIME_RESERVES_SHADOW_MEMORY
-#endif
-#endif
-
 namespace laptime::test {
 namespace {
 
@@ -18,7 +10,7 @@ class ProgramFileTests : public testing::Test {
   void save_step(const std::string& name, double ms, int rank = 0,
                  const std::string& started = "2026-03-01T12:00:00.500Z") const {
     Profile profile = sample_profile({sample_region("step", ms)}, rank);
-    laptime::Run& facts = profile.executors[0].run.emplace();
+    RunInfo& facts = profile.executors[0].run.emplace();
     facts.started = started;
     facts.wall_ms = 1000;
     std::filesystem::create_directories((folder / name).parent_path());
@@ -82,9 +74,7 @@ TEST_F(ProgramFileTests, APartLeftFromAnEarlierRunIsSkipped) {
 }
 
 TEST_F(ProgramFileTests, AMemoryLimitGivesAnErrorAndKeepsTheGoodFile) {
-#ifdef LAPTIME_RESERVES_SHADOW_MEMORY
-  GTEST_SKIP() << "a sanitizer cannot start under a limit on the address space";
-#endif
+  if (is_sanitized) GTEST_SKIP() << "a sanitizer cannot start under a limit on the address space";
   std::vector<Region> regions;
   for (int index = 0; index < 4000; ++index)
     regions.push_back(sample_region("region " + std::to_string(index), 1));

@@ -32,7 +32,7 @@ Profile with_every_optional_key() {
   Profile profile = sample_profile({sample_region("step", 9, 3)});
   ExecutorProfile& executor = profile.executors[0];
   executor.asynchronous = false;
-  executor.run = Run{
+  executor.run = RunInfo{
       "2026-03-01T12:30:00.250Z", 20.5, "a\"pp", 77, 3, 4, "812", 1 << 20, "SIGTERM", 1.5, true};
   executor.timer = TimerSpans{sample_region("", 6, 2).host, 2};
   Region& step = executor.regions[0];

@@ -58,8 +58,8 @@ void write_profiles() {
     mark("restart");
   }
   Profile profile = executor->profile();
-  profile.executors[0].run =
-      Run{"2026-03-01T12:30:00.250Z", 20.5, "app", 7, 2, 4, "812", 1 << 20, "SIGTERM", 1.5, true};
+  profile.executors[0].run = RunInfo{
+      "2026-03-01T12:30:00.250Z", 20.5, "app", 7, 2, 4, "812", 1 << 20, "SIGTERM", 1.5, true};
   profile.executors[0].timer = TimerSpans{profile.executors[0].regions[0].host, 2};
   profile.save("profile/host.json");
 

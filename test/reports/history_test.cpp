@@ -85,7 +85,7 @@ TEST(MergeTests, KeepsHistoryOpenAndWorkerTimeTheTimerAndTheLatestRun) {
   EXPECT_EQ(timer.calls, 3U);
   EXPECT_EQ(timer.total_ms, 14);
   EXPECT_EQ(timer.median_ms, 4);
-  EXPECT_EQ(sum.run.value_or(laptime::Run{}).wall_ms, 80);
+  EXPECT_EQ(sum.run.value_or(RunInfo{}).wall_ms, 80);
   EXPECT_EQ(sum.asynchronous, true);
 }
 

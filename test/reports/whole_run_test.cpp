@@ -12,17 +12,17 @@ Profile with_run(int rank = 0, const std::string& ended = "exit",
                  const std::string& label = "host") {
   Profile profile = sample_profile({sample_region("step", 700)}, rank);
   profile.executors[0].label = label;
-  profile.executors[0].run = laptime::Run{"2026-03-01T12:30:00.250Z",
-                                          1000.0 + 100 * rank,
-                                          "solver",
-                                          41,
-                                          5,
-                                          4,
-                                          "77",
-                                          120'000'000,
-                                          ended,
-                                          {},
-                                          false};
+  profile.executors[0].run = RunInfo{"2026-03-01T12:30:00.250Z",
+                                     1000.0 + 100 * rank,
+                                     "solver",
+                                     41,
+                                     5,
+                                     4,
+                                     "77",
+                                     120'000'000,
+                                     ended,
+                                     {},
+                                     false};
   return profile;
 }
 
@@ -59,7 +59,7 @@ TEST(WholeRunTests, TimeOutsideRegionsIsThatOfTheMainThread) {
   EXPECT_TRUE(contains(run_lines(profile), "outside all regions 200 ms"));
   executor.regions[0].host.estimated = true;
   EXPECT_TRUE(contains(run_lines(profile), "outside all regions ~200 ms"));
-  executor.run = laptime::Run{"", 1000, "", 0, 0, 0, "", 0, "", 50.0, false};
+  executor.run = RunInfo{"", 1000, "", 0, 0, 0, "", 0, "", 50.0, false};
   EXPECT_EQ(run_lines(profile), "Run: wall time 1.00 s, outside all regions 50.0 ms.");
 }
 
@@ -75,7 +75,7 @@ TEST(WholeRunTests, RanksGiveTheMaximumAndThoseThatEndedDifferently) {
 TEST(WholeRunTests, ProcessesOfOneRankAreNamedByPid) {
   Profile all = with_run();
   all.append(with_run());
-  all.executors[1].run = laptime::Run{"", 5, "solver", 43, 1, 1, "", 0, "SIGINT", {}, false};
+  all.executors[1].run = RunInfo{"", 5, "solver", 43, 1, 1, "", 0, "SIGINT", {}, false};
   EXPECT_TRUE(contains(run_lines(all), "maximum over 2 processes"));
   EXPECT_TRUE(contains(run_lines(all), "Ended by SIGINT on pid 43; exited normally on pid 41."));
 }

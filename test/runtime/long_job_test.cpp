@@ -19,7 +19,7 @@ class LongJobTests : public ScenarioTest {
     EXPECT_GE(region_at(profile, {"solve", "step"}).calls, 1000U);
   }
 
-  laptime::Run run_of(const Profile& profile) { return profile.executors.at(0).run.value(); }
+  RunInfo run_of(const Profile& profile) { return profile.executors.at(0).run.value(); }
 };
 
 TEST_F(LongJobTests, AJobIsSavedAndThenDiesOfTheSameSignal) {
@@ -162,7 +162,7 @@ TEST_F(LongJobTests, AProgramThatUsesOnlyTheMacrosHasAReportOfTheWholeRun) {
   const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - begin;
   const Profile profile = saved();
   EXPECT_EQ(profile.executors.at(0).label, "process");
-  const laptime::Run facts = run_of(profile);
+  const RunInfo facts = run_of(profile);
   const double inside_ms = region_at(profile, {"assemble"}).host.total_ms;
   EXPECT_GE(facts.wall_ms, 190);  // The start is known to a tick of 10 ms.
   EXPECT_LE(facts.wall_ms, took.count());
@@ -205,7 +205,8 @@ TEST_F(LongJobTests, ASolveThatIsTerminatedKeepsItsOutputs) {
       run(folder,
           "LAPTIME_INTERVAL=0.1 laptime solve poisson2d:300 --executor host --tolerance 0 "
           "--max-iterations 99999999 -o run.json -o run.trace.json & "
-          "until grep -qs iteration run.json; do kill -0 $! || exit; sleep 0.05; done; kill $!; wait $!");
+          "until grep -qs iteration run.json; do kill -0 $! || exit; sleep 0.05; done; kill $!; "
+          "wait $!");
   EXPECT_EQ(outcome.status, 128 + SIGTERM);
   EXPECT_EQ(run_of(saved()).ended, "SIGTERM");
   EXPECT_EQ(saved().metadata.at("solver").text(), "cg");

@@ -40,10 +40,10 @@ int fork_while_recording() {
   for (int child = 0; child < 20; ++child) {
     sleep_ms(1);
     failures += 0 != in_child([&] {
-      if (child % 4 == 1 && !profiler.profile().executors[0].regions.empty()) _exit(1);
-      if (child % 4 == 2) profiler.reset(), profiler.close(), profiler.enable();
-      if (child % 4 == 3) record(profiler, "child's", 10), profiler.start_timer();
-    });
+                  if (child % 4 == 1 && !profiler.profile().executors[0].regions.empty()) _exit(1);
+                  if (child % 4 == 2) profiler.reset(), profiler.close(), profiler.enable();
+                  if (child % 4 == 3) record(profiler, "child's", 10), profiler.start_timer();
+                });
   }
   stop = true;
   worker.join();
@@ -58,11 +58,11 @@ int fork_workers() {
   int failures = 0;
   for (int worker = 0; worker < 3; ++worker) {
     failures += 0 != in_child([] {
-      record(profiler, "job", 5);
-      profiler.pop_region();
-      Profiler own(host("own"));
-      record(own, "own job");
-    });
+                  record(profiler, "job", 5);
+                  profiler.pop_region();
+                  Profiler own(host("own"));
+                  record(own, "own job");
+                });
   }
   failures += 0 != in_child([] {});
   profiler.pop_region();
@@ -115,7 +115,8 @@ int two_plugins() {
 
 /// Nearly all of this loop's time is inside the profiler.
 int exit_from_handler() {
-  static Profiler profiler({"x", "x", ""}, argument() == "device" ? std::make_unique<Driver>() : nullptr);
+  static Profiler profiler({"x", "x", ""},
+                           argument() == "device" ? std::make_unique<Driver>() : nullptr);
   std::signal(SIGTERM, [](int) {
     alarm(20);
     record(profiler, "in the handler");
@@ -199,7 +200,8 @@ int record_as_threads_end() {
   const double before = run(100);
   std::printf("%.0f\n", (run(1000) - before) / 1000);
   const Profile profile = profiler.profile();
-  return profile.find({"thread-local"})->calls == 1100 && profile.find({"key"})->calls == 1100 ? 0 : 1;
+  return profile.find({"thread-local"})->calls == 1100 && profile.find({"key"})->calls == 1100 ? 0
+                                                                                               : 1;
 }
 
 int main_thread_exits() {

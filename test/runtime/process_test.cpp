@@ -48,7 +48,8 @@ TEST_F(ProcessTests, ALaterRunReplacesTheFileAndItsParts) {
   EXPECT_EQ(play("plain later").status, 0);
   EXPECT_EQ(files(), Names{"run.json"});
   // The shell runs its last command in its own process, which is older than the file.
-  run(folder, "export LAPTIME_PROFILE=run.json; scenario_program plain 1; exec scenario_program plain 2");
+  run(folder,
+      "export LAPTIME_PROFILE=run.json; scenario_program plain 1; exec scenario_program plain 2");
   EXPECT_EQ(files(), Names{"run.json"});
   EXPECT_EQ(calls_in_all_files("2"), 1U);
 }
@@ -128,8 +129,8 @@ TEST_F(ProcessTests, ALimitOnMemoryNeverLeavesAnEmptyProfile) {
   int kept_earlier = 0;
   for (const int megabytes : {0, 1, 2, 4, 8, 16, 32, 64}) {
     play("plain good");
-    const Outcome outcome =
-        play("limit_memory " + std::to_string(megabytes), "LAPTIME_PROFILE=run.json,run.trace.json");
+    const Outcome outcome = play("limit_memory " + std::to_string(megabytes),
+                                 "LAPTIME_PROFILE=run.json,run.trace.json");
     EXPECT_EQ(outcome.status, 7) << megabytes;
     const Profile profile = saved();
     if (profile.find({"good"}) != nullptr) {
@@ -145,7 +146,9 @@ TEST_F(ProcessTests, ALimitOnMemoryNeverLeavesAnEmptyProfile) {
 
 TEST_F(ProcessTests, ASmallStackIsEnoughToExitAfterDeepNesting) {
   if (is_sanitized) GTEST_SKIP() << "a sanitizer's frames are several times as large";
-  EXPECT_EQ(play("exit_on_small_stack", "LAPTIME_PROFILE=run.json,a.html,a.csv,a.txt,a.trace.json").status, 7);
+  EXPECT_EQ(play("exit_on_small_stack", "LAPTIME_PROFILE=run.json,a.html,a.csv,a.txt,a.trace.json")
+                .status,
+            7);
   EXPECT_EQ(files().size(), 5U);
   for (const ExecutorProfile& executor : saved().executors) {
     EXPECT_NE(executor.find(Names(1024, "deep")), nullptr);

@@ -7,7 +7,8 @@
 #include <string>
 
 /// The parts of scenario_program, which behaves as real programs do when they fork, are signalled
-/// or run out of room. Its first argument names the scenario; the tests judge what it leaves behind.
+/// or run out of room. Its first argument names the scenario; the tests judge what it leaves
+/// behind.
 namespace laptime::scenario {
 
 using Scenarios = std::map<std::string, std::function<int()>>;
@@ -30,8 +31,8 @@ void signal_later(int signal, int delay_ms);
 /// Waits until `file` exists, for 20 s at most.
 bool await_file(const std::string& file);
 
-/// Runs `work` in a forked child that then calls exit(0), and gives the child's wait status. A child
-/// that hangs is ended by SIGALRM.
+/// Runs `work` in a forked child that then calls exit(0), and gives the child's wait status. A
+/// child that hangs is ended by SIGALRM.
 int in_child(const std::function<void()>& work);
 
 /// A device whose calls take about a microsecond, as a driver's do. It ends the process with status

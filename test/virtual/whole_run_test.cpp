@@ -31,7 +31,8 @@ TEST_F(WholeRunTests, AHistoryShowsWhenStepsGotSlower) {
   EXPECT_EQ(sum_of(history).calls, 10'000U);
   EXPECT_NEAR(sum_of(history).host_ms, 21'000, 1e-6);
   const auto per_call = [&](std::size_t index) {
-    return history.intervals.at(index).host_ms / static_cast<double>(history.intervals[index].calls);
+    return history.intervals.at(index).host_ms /
+           static_cast<double>(history.intervals[index].calls);
   };
   EXPECT_NEAR(per_call(9), 1.1, 1e-9);
   EXPECT_NEAR(per_call(12), 3.1, 1e-9);

@@ -6,3 +6,4 @@
 #include <laptime/executors/devices.hpp>
 #include <laptime/executors/executor.hpp>
 #include <laptime/profiling/annotations.hpp>
+#include <laptime/profiling/autosave.hpp>

@@ -24,6 +24,7 @@ void ProfilerState::configure(const ProfilingOptions& options) {
     settings_.options = options;
     cost_ = cost;
   }
+  if (options.timeline) has_kept_timeline_ = true;
   quota_->configure(options);
   for (const auto& recorder : recorders_) recorder->configure(options, cost);
 }

@@ -17,6 +17,7 @@ class ProfilerState {
   Timer& timer() noexcept { return timer_; }
   bool is_asynchronous() const noexcept { return settings_.is_asynchronous; }
   bool is_shut_down() const noexcept { return is_shut_down_; }
+  bool has_kept_timeline() const noexcept { return has_kept_timeline_; }
 
   void configure(const ProfilingOptions& options);
 
@@ -63,6 +64,7 @@ class ProfilerState {
   OwnCost cost_;
   bool closed_ = false;
   std::atomic<bool> is_shut_down_{false};
+  std::atomic<bool> has_kept_timeline_{false};
   std::shared_ptr<DeviceStream> stream_;
   std::vector<std::shared_ptr<Recorder>> recorders_;
   std::shared_ptr<TimelineQuota> quota_;

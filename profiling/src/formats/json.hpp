@@ -9,6 +9,6 @@ inline constexpr const char* format_name = "laptime-profile";
 inline constexpr int format_version = 1;
 
 /// The keys and values of a `run` object, without the braces round them.
-std::string json_members(const Run& run);
+std::string json_members(const RunInfo& run);
 
 }  // namespace laptime::detail

@@ -153,7 +153,7 @@ void read_timeline(const JsonObject& json, Timeline& timeline) {
   check_names(timeline.activity);
 }
 
-void read_run(const JsonObject& json, Run& run) try {
+void read_run(const JsonObject& json, RunInfo& run) try {
   json.read_if_present("started", run.started);
   json.read_if_present("wall_ms", run.wall_ms);
   json.read_if_present("program", run.program);

@@ -149,7 +149,7 @@ std::string metadata_json(const MetadataValue& entry) {
 
 }  // namespace
 
-std::string json_members(const Run& run) {
+std::string json_members(const RunInfo& run) {
   std::string members = fmt::format(
       R"("started":{},"wall_ms":{},"program":{},"pid":{},"threads":{},"ranks":{},"job":{},)"
       R"("peak_rss_bytes":{},"ended":{})",

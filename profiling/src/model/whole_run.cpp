@@ -24,7 +24,7 @@ std::vector<RecordingProcess> recording_processes(const Profile& profile) {
   std::vector<RecordingProcess> processes;
   for (const ExecutorProfile& executor : profile.executors) {
     if (!executor.run) continue;
-    const Run& run = *executor.run;
+    const RunInfo& run = *executor.run;
     const auto [place, is_new] = places.try_emplace(
         {executor.rank, run.pid, executor.hostname, run.started}, processes.size());
     if (is_new) processes.push_back({&executor, 0});
@@ -37,8 +37,8 @@ std::vector<RecordingProcess> recording_processes(const Profile& profile) {
 
 /// Works out the time outside all regions if the profile lacks it. That takes a process with only
 /// one executor, because the regions of two may overlap.
-Run run_of(const RecordingProcess& process) {
-  Run run = process.latest->run.value_or(Run{});
+RunInfo run_of(const RecordingProcess& process) {
+  RunInfo run = process.latest->run.value_or(RunInfo{});
   if (run.outside_ms || process.executors > 1 || run.wall_ms <= 0) return run;
   double inside_ms = 0;
   for (const Region& region : process.latest->regions) {
@@ -97,7 +97,7 @@ std::string count_processes(std::size_t processes, std::size_t ranks, int job_si
 
 }  // namespace
 
-bool is_later(const Run& run, const Run& other) {
+bool is_later(const RunInfo& run, const RunInfo& other) {
   return run.wall_ms > other.wall_ms || (run.wall_ms == other.wall_ms && other.ended == "running");
 }
 
@@ -106,13 +106,13 @@ std::optional<WholeRun> whole_run(const Profile& profile) {
   if (processes.empty()) return std::nullopt;
   const ProcessNames names(profile);
   WholeRun whole;
-  Run& most = whole.most;
+  RunInfo& most = whole.most;
   most.outside_ms = 0;
   std::set<std::string> programs, jobs, ways_ended;
   std::set<int> ranks;
   Endings endings;
   for (const RecordingProcess& process : processes) {
-    const Run run = run_of(process);
+    const RunInfo run = run_of(process);
     most.wall_ms = std::max(most.wall_ms, run.wall_ms);
     most.threads = std::max(most.threads, run.threads);
     most.peak_rss_bytes = std::max(most.peak_rss_bytes, run.peak_rss_bytes);
@@ -145,7 +145,7 @@ std::string describe(const WholeRun& run) {
 }
 
 std::vector<std::pair<std::string, std::string>> figures_of(const WholeRun& run) {
-  const Run& most = run.most;
+  const RunInfo& most = run.most;
   std::vector<std::pair<std::string, std::string>> figures;
   if (most.wall_ms > 0) figures.emplace_back("wall time", format_duration(most.wall_ms));
   if (most.outside_ms) {

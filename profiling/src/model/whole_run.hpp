@@ -7,7 +7,7 @@ namespace laptime::detail {
 /// The processes that recorded a profile, taken together.
 struct WholeRun {
   /// Each figure is the largest of any process. `program`, `job` and `ended` list what occurs.
-  Run most;
+  RunInfo most;
   std::string processes;  ///< Such as "4 ranks"; empty if there is only one.
   std::string ending;     ///< A sentence; empty if all processes exited normally.
   bool ended_by_signal = false;
@@ -23,6 +23,6 @@ std::string describe(const WholeRun& run);
 std::vector<std::pair<std::string, std::string>> figures_of(const WholeRun& run);
 
 /// Of two snapshots of one process, whether the first was taken after the second.
-bool is_later(const Run& run, const Run& other);
+bool is_later(const RunInfo& run, const RunInfo& other);
 
 }  // namespace laptime::detail

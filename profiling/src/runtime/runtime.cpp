@@ -122,7 +122,7 @@ void Runtime::describe_process(Profile& profile, const Launch& launch, const std
   const ProcessStatus status = ProcessStatus::of(getpid());
   raise_to(most_threads_,
            status.threads - std::min<std::uint64_t>(status.threads, saver_.is_running()));
-  Run run;
+  RunInfo run;
   run.started = start_.text();
   run.program = program_name();
   run.pid = getpid();

@@ -49,7 +49,7 @@ struct History {
     std::optional<double> device_ms;  ///< Empty if none of the calls was timed on the device.
   };
 
-  double begin_ms = 0;     ///< Since Run::started; a multiple of `interval_ms`.
+  double begin_ms = 0;     ///< Since RunInfo::started; a multiple of `interval_ms`.
   double interval_ms = 0;  ///< A power of two, at least 1. It doubles as the run grows.
   std::vector<Interval> intervals;
 };
@@ -80,7 +80,7 @@ struct TimerSpans : Times {
 };
 
 /// The process that recorded a profile, at the moment when the profile was taken.
-struct Run {
+struct RunInfo {
   std::string started;  ///< In ISO 8601 and UTC, such as "2026-03-01T12:30:00.250Z".
   double wall_ms = 0;   ///< Since then.
   std::string program;  ///< Its name, without folder or arguments.
@@ -115,7 +115,7 @@ struct LAPTIME_EXPORT ExecutorProfile {
   bool shared_stream = false;  ///< Threads' device spans overlap, so they give no rates.
   HardwareLimits hardware;
   Timeline timeline;
-  std::optional<Run> run{};
+  std::optional<RunInfo> run{};
   std::optional<TimerSpans> timer{};
   /// Whether calls only queue their work, so that host times say nothing of rates. If it is empty,
   /// that is assumed of the kinds "cuda" and "hip".

@@ -93,7 +93,7 @@ std::string cell_if_known(double value) { return value > 0 ? fmt::format("{:.15g
 
 std::string run_cells(const std::optional<WholeRun>& whole) {
   if (!whole) return ",,,,,,,";
-  const Run& run = whole->most;
+  const RunInfo& run = whole->most;
   return fmt::format(
       "{},{},{},{},{},{},{}", cell_if_known(run.wall_ms),
       run.outside_ms ? fmt::format("{:.9g},{}", *run.outside_ms, run.outside_estimated) : ",",

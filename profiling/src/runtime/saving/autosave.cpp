@@ -37,7 +37,7 @@ Autosave::~Autosave() {
   if (detail::is_reentered() || detail::this_thread::exits_from_signal_handler(false)) return;
   if (report_->options().at_end) {
     report_->read_devices(false);
-    report_->save({Occasion::Kind::end, "exit", true, false, Saver::patience()});
+    report_->save({Occasion::Kind::end, "exit", true, false});
   }
   report_->stop();
   Runtime::instance().saver().remove(*report_);
@@ -53,7 +53,7 @@ void Autosave::set_metadata(std::map<std::string, MetadataValue> metadata) {
 
 bool Autosave::save() noexcept {
   return !detail::is_reentered() &&
-         report_->save({Occasion::Kind::request, "running", false, false, Saver::patience()});
+         report_->save({Occasion::Kind::request, "running", false, false});
 }
 
 void Autosave::stop_intervals() noexcept { report_->stop_intervals(); }

@@ -20,9 +20,7 @@ Destination::Destination(std::string entry, bool is_exact)
   is_stream_ = detail::is_stream(name);
   if (name.is_relative() && name != "-") folder_ = std::filesystem::current_path();
   path_ = folder_ / name;
-  const Format& format = output_format(name);
-  is_trace_ = format.is_trace();
-  holds_timeline_ = format.timeline != Format::Timeline::ignored;
+  is_trace_ = output_format(name).is_trace();
 }
 
 std::filesystem::path Destination::name_in_this_process() const {

@@ -17,7 +17,6 @@ class Destination {
   void claim();
 
   bool is_stream() const noexcept { return is_stream_; }
-  bool holds_timeline() const noexcept { return holds_timeline_; }
   bool is_trace() const noexcept { return is_trace_; }
 
   /// Whether the name is this process's own, so that it is written even if nothing was recorded.
@@ -35,7 +34,6 @@ class Destination {
   std::filesystem::path path_;
   std::optional<NameClaim> claim_;
   bool is_stream_ = true;
-  bool holds_timeline_ = false;
   bool is_trace_ = false;
 };
 

@@ -8,6 +8,7 @@ namespace laptime::detail {
 
 void LabelTotals::add(const ExecutorProfile& executor) {
   regions_[executor.label].add(executor);
+  if (executor.timeline.empty() && executor.timeline.dropped == 0) return;
   try {
     timelines_[executor.label].add(executor.timeline, ProfilingOptions{}.timeline_limit);
   } catch (const std::bad_alloc&) {

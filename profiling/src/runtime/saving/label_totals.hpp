@@ -11,6 +11,7 @@ namespace laptime::detail {
 class LabelTotals {
  public:
   void add(const ExecutorProfile& executor);
+  bool has_timeline() const noexcept { return !timelines_.empty(); }
 
   /// A copy, with or without the timelines.
   LabelTotals copy(bool with_timelines) const;

@@ -114,8 +114,9 @@ Profile SavedReport::gather(const Occasion& occasion, bool with_timelines) {
     totals = retired_.copy(with_timelines);
     living = enlisted();
   }
+  const Patience patience = Saver::patience();
   for (const auto& one : living) {
-    totals.add(one->profiler->snapshot({with_timelines, occasion.has_read_device, occasion.patience,
+    totals.add(one->profiler->snapshot({with_timelines, occasion.has_read_device, patience,
                                         occasion.is_on_saving_thread ? &one->earlier : nullptr}));
   }
   for (ExecutorProfile& executor : std::move(totals).merged()) {
@@ -126,52 +127,63 @@ Profile SavedReport::gather(const Occasion& occasion, bool with_timelines) {
   return profile;
 }
 
-/// A timeline can take seconds and much memory, and neither may be left at the end. So a first pass
-/// saves the regions alone, and a second one follows only where there is a timeline.
-bool SavedReport::write(const Occasion& occasion, bool with_timelines) {
-  const Profile profile = gather(occasion, with_timelines);
-  const auto& executors = profile.executors;
-  const bool has_timeline = std::any_of(executors.begin(), executors.end(), [](const auto& one) {
-    return !one.timeline.empty() || one.timeline.dropped > 0;
-  });
-  const bool is_empty = std::none_of(executors.begin(), executors.end(), has_recorded);
+bool SavedReport::has_timeline() const {
+  const Runtime::Change change;
+  return retired_.has_timeline() ||
+         std::any_of(living_.begin(), living_.end(),
+                     [](const auto& one) { return one.second->profiler->has_kept_timeline(); });
+}
+
+/// Streams come last, since one that nobody reads would hold up the files.
+template <class IsDue>
+bool SavedReport::write(const Profile& profile, const Occasion& occasion, IsDue is_due) {
+  const bool is_empty =
+      std::none_of(profile.executors.begin(), profile.executors.end(), has_recorded);
   bool is_complete = true;
-  for (const Destination& destination : destinations_) {
-    const bool needs_second_pass =
-        destination.is_trace() || (destination.holds_timeline() && destination.is_stream());
-    const bool is_due = with_timelines
-                            ? needs_second_pass || (destination.holds_timeline() && has_timeline)
-                            : !needs_second_pass;
-    if (!is_due || (occasion.kind == Kind::interval && destination.is_stream())) continue;
-    if (is_empty && (is_inherited_ || !destination.is_owned())) continue;
-    try {
-      destination.save(profile);
-    } catch (const std::exception& error) {
-      complain_once(error, occasion);
-      is_complete = false;
+  for (const bool streams : {false, true}) {
+    for (const Destination& destination : destinations_) {
+      if (destination.is_stream() != streams || !is_due(destination)) continue;
+      if (is_empty && (is_inherited_ || !destination.is_owned())) continue;
+      try {
+        destination.save(profile);
+      } catch (const std::exception& error) {
+        complain_once(error, occasion);
+        is_complete = false;
+      }
     }
   }
   return is_complete;
 }
 
+bool SavedReport::gather_and_write(const Occasion& occasion) {
+  const auto is_brief = [](const Destination& one) { return !one.is_stream() && !one.is_trace(); };
+  const auto always = [](const Destination& /*one*/) { return true; };
+  const Profile regions = gather(occasion, false);
+  if (occasion.kind == Kind::interval) return write(regions, occasion, is_brief);
+  if (!has_timeline()) return write(regions, occasion, always);
+  // A timeline can take seconds and much memory, and a dying job may have neither. So the regions
+  // are first saved without it.
+  write(regions, occasion, is_brief);
+  try {
+    return write(gather(occasion, true), occasion, always);
+  } catch (const std::bad_alloc&) {
+    complain(subject_, "there is not enough memory to save the timeline");
+    write(regions, occasion, [](const Destination& one) { return one.is_stream(); });
+    return false;
+  }
+}
+
 bool SavedReport::save(const Occasion& occasion) noexcept {
   const KeptCallerState kept;
   // A thread that a signal has stopped in mid-save will never write, so it need not be waited for.
-  const Lock::Reading saving(saving_lock_, {Patience{}.until, occasion.patience.is_stopped});
+  const Lock::Reading saving(saving_lock_, {Patience{}.until, Saver::patience().is_stopped});
   if (!has_names_ || has_ended_) return false;
   if (occasion.kind == Kind::interval && !saves_at_intervals_) return false;
-  const bool any_holds_timeline =
-      std::any_of(destinations_.begin(), destinations_.end(),
-                  [](const Destination& destination) { return destination.holds_timeline(); });
   bool is_complete = false;
   try {
-    Occasion timed = occasion;
-    timed.patience.until = Saver::patience().until;
-    is_complete = write(timed, false);
-    if (occasion.kind != Kind::interval && any_holds_timeline) is_complete &= write(timed, true);
+    is_complete = gather_and_write(occasion);
   } catch (const std::exception& error) {
     complain_once(error, occasion);
-    is_complete = false;
   }
   if (occasion.kind == Kind::end) has_ended_ = true;
   return is_complete;

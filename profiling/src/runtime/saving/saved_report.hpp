@@ -18,10 +18,9 @@ struct Occasion {
   enum class Kind { interval, request, end };
 
   Kind kind = Kind::request;
-  std::string ended = "running";  ///< For Run::ended.
+  std::string ended = "running";  ///< For RunInfo::ended.
   bool has_read_device = false;
   bool is_on_saving_thread = false;
-  Patience patience;  ///< With threads that stay locked.
 };
 
 /// The profilers of one LAPTIME_PROFILE or Autosave, living and destroyed, and where they are
@@ -71,7 +70,10 @@ class SavedReport {
 
   std::vector<std::shared_ptr<Enlisted>> enlisted() const;
   Profile gather(const Occasion& occasion, bool with_timelines);
-  bool write(const Occasion& occasion, bool with_timelines);
+  bool has_timeline() const;
+  template <class IsDue>
+  bool write(const Profile& profile, const Occasion& occasion, IsDue is_due);
+  bool gather_and_write(const Occasion& occasion);
   void complain_once(const std::exception& error, const Occasion& occasion) noexcept;
 
   const AutosaveOptions options_;

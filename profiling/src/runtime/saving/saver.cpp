@@ -185,7 +185,7 @@ void Saver::run() noexcept {
 }
 
 void Saver::save_all(Occasion::Kind kind, int signal) {
-  Occasion occasion{kind, "running", false, true, patience()};
+  Occasion occasion{kind, "running", false, true};
   if (kind == Occasion::Kind::end) occasion.ended = signal != 0 ? name_of_signal(signal) : "exit";
   for (const auto& report : reports()) {
     const AutosaveOptions& options = report->options();
@@ -218,7 +218,7 @@ Saver::Clock::time_point Saver::save_at_intervals() {
     }
   }
   for (const auto& report : due_now) {
-    report->save({Occasion::Kind::interval, "running", false, true, patience()});
+    report->save({Occasion::Kind::interval, "running", false, true});
   }
   return next;
 }
@@ -256,7 +256,7 @@ void Saver::at_exit() noexcept {
       for (const auto& report : saver.reports()) {
         if (report->options().at_end) {
           report->read_devices(true);
-          report->save({Occasion::Kind::end, "exit", true, false, patience()});
+          report->save({Occasion::Kind::end, "exit", true, false});
         }
         report->stop();
       }
