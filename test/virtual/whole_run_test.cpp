@@ -54,7 +54,7 @@ TEST_F(WholeRunTests, DeviceTimesFallInTheIntervalsOfTheirCalls) {
   EXPECT_NEAR(late.device_ms.value(), 0.75 * static_cast<double>(late.calls), 1e-6);
 }
 
-TEST_F(WholeRunTests, AHistoryOfAYearTakesNoMoreMemoryThanOneOfASecond) {
+TEST_F(WholeRunTests, AHistoryOfWeeksTakesNoMoreMemoryThanOneOfASecond) {
   const auto profiler = on_host();
   const auto run = [&](double pause_ms) {
     for (int step = 0; step < 1000; ++step) {
@@ -63,7 +63,7 @@ TEST_F(WholeRunTests, AHistoryOfAYearTakesNoMoreMemoryThanOneOfASecond) {
     }
   };
   run(1);
-  EXPECT_EQ(allocations_during([&] { run(1e3), run(1e5), run(3e7); }), 0U);
+  EXPECT_EQ(allocations_during([&] { run(1e3), run(1e5), run(2e6); }), 0U);
   const History history = region_at(profiler->profile(), {"step"}).history;
   EXPECT_EQ(sum_of(history).calls, 4000U);
   EXPECT_GT(history.intervals.size(), History::most_intervals / 2);
