@@ -7,6 +7,7 @@ target_sources(laptime_profiling PRIVATE
   history_store.cpp
   host_clock.cpp
   incidents.cpp
+  lane_set.cpp
   lock.cpp
   own_cost.cpp
   profiler_state.cpp

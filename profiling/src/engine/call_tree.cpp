@@ -16,6 +16,7 @@ void forget_figures(Node& node) {
   Node blank;
   blank.id = node.id;
   blank.parent = node.parent;
+  blank.lane = node.lane;
   blank.name = std::move(node.name);
   node = std::move(blank);
 }
@@ -48,12 +49,13 @@ CallTree::CallTree(bool on_main_thread) : on_main_thread_(on_main_thread) {
   figures_.in_use.push_back(0);
 }
 
-Node* CallTree::child(Node& parent, std::string_view name) noexcept try {
-  Node* node = predicted_child(parent, name, NameEnds(name));
+Node* CallTree::child(Node& parent, std::string_view name, LaneId lane) noexcept try {
+  Node* node = lane == 0 ? predicted_child(parent, name, NameEnds(name)) : nullptr;
   if (node != nullptr) return parent.last_child = node;
   if (name.size() > limits::name_bytes) figures_.limits_passed.name = true;
-  node = find_or_add(parent, shortened(name));
-  if (node == nullptr) return nullptr;
+  node = find_or_add(parent, shortened(name), lane);
+  // Predictions go by the name alone, so they are kept for the profiler's own stream.
+  if (node == nullptr || lane != 0) return node;
   if (Node* previous = parent.last_child) previous->followers = {node, previous->followers[0]};
   return parent.last_child = node;
 } catch (const std::bad_alloc&) {
@@ -61,8 +63,8 @@ Node* CallTree::child(Node& parent, std::string_view name) noexcept try {
   return nullptr;
 }
 
-Node* CallTree::find_or_add(Node& parent, std::string_view name) {
-  const auto known = children_.find({parent.id, name});
+Node* CallTree::find_or_add(Node& parent, std::string_view name, LaneId lane) {
+  const auto known = children_.find({parent.id, lane, name});
   if (known != children_.end() && known->second->is_in_use) return known->second;
   if (parent.depth >= limits::region_depth) {
     figures_.limits_passed.depth = true;
@@ -73,12 +75,12 @@ Node* CallTree::find_or_add(Node& parent, std::string_view name) {
     return nullptr;
   }
   const Reshaping reshaping;
-  Node& node = known != children_.end() ? *known->second : add(parent.id, name);
+  Node& node = known != children_.end() ? *known->second : add(parent.id, name, lane);
   reopen(node);
   return &node;
 }
 
-Node& CallTree::add(NodeId parent, std::string_view name) {
+Node& CallTree::add(NodeId parent, std::string_view name, LaneId lane) {
   if (free_ids_.empty()) {
     free_ids_.reserve(1);
     const auto id = static_cast<NodeId>(figures_.nodes.size());
@@ -87,8 +89,9 @@ Node& CallTree::add(NodeId parent, std::string_view name) {
   }
   Node& node = figures_.nodes[free_ids_.back()];
   node.parent = parent;
+  node.lane = lane;
   node.name = name;
-  children_.emplace(Key{parent, node.name}, &node);
+  children_.emplace(Key{parent, lane, node.name}, &node);
   free_ids_.pop_back();
   return node;
 }
@@ -102,6 +105,9 @@ void CallTree::reopen(Node& node) {
   node.name_ends = NameEnds(node.name);
   node.followers = {&node, &node};
   node.depth = figures_.nodes[node.parent].depth + 1;
+  const Node* above = &figures_.nodes[node.parent];
+  while (above->id != 0 && above->lane != node.lane) above = &figures_.nodes[above->parent];
+  node.parent_on_lane = above->id;
   node.is_outermost_on_main_thread = on_main_thread_ && node.depth == 1;
   node.first_opened_at = host_clock::now();
   outgrows_cache_ = figures_.in_use.size() > nodes_in_cache;
@@ -124,7 +130,7 @@ Durations& CallTree::add_device_time(NodeId id, Ticks host_end, std::uint64_t du
   figures_.histories.add_device_span(node.history, host_end, duration_ns);
   durations.add(duration_ns, figures_.histograms);
   node.device_ns_inside = 0;
-  figures_.nodes[node.parent].device_ns_inside += duration_ns;
+  figures_.nodes[node.parent_on_lane].device_ns_inside += duration_ns;
   return durations;
 }
 

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "engine/device_stream.hpp"
 #include "engine/durations.hpp"
 #include "engine/history_store.hpp"
 #include "engine/sampling_state.hpp"
@@ -23,7 +24,7 @@ struct alignas(64) Node {
   NameEnds name_ends;
   std::uint16_t name_size = 0;
   bool is_outermost_on_main_thread = false;
-  bool is_in_use = false;  ///< False from a reset until the region is next opened.
+  LaneId lane = 0;
   std::uint32_t skip = 0;  ///< Calls to leave untimed before the sampler next looks at the clock.
   /// The siblings that have followed this one: loops repeat, so one of them is usually next.
   std::array<Node*, 2> followers{};
@@ -36,14 +37,16 @@ struct alignas(64) Node {
   std::string name;
   NodeId id = 0;
   NodeId parent = 0;
+  NodeId parent_on_lane = 0;  ///< The nearest ancestor on the same lane, or the root.
+  bool is_in_use = false;     ///< False from a reset until the region is next opened.
   std::uint32_t depth = 0;
   /// Its place in CallTree::Figures::on_device; 0 unless a call was meant to be timed there.
   std::uint32_t device = 0;
   HistoryCursor history;
   SamplingState sampling;
   SkippedCalls skipped;
-  /// The children's device time that was read since this region's own span was. The stream runs in
-  /// order, so that time lies in the call that is still open.
+  /// The descendants' device time on this lane that was read since this region's own span was. The
+  /// stream runs in order, so that time lies in the call that is still open.
   std::uint64_t device_ns_inside = 0;
   Ticks waited = 0;
   Ticks first_opened_at = 0;
@@ -127,7 +130,7 @@ class CallTree {
   }
 
   /// Finds or adds a child. Null past the limit on depth or on regions, or without memory.
-  Node* child(Node& parent, std::string_view name) noexcept;
+  Node* child(Node& parent, std::string_view name, LaneId lane) noexcept;
 
   /// Adds the time of a call that has just been counted. Without memory the call stays untimed.
   void add_host_time(Node& node, Ticks begin, Ticks end) noexcept {
@@ -156,8 +159,11 @@ class CallTree {
  private:
   struct Key {
     NodeId parent;
+    LaneId lane;
     std::string_view name;
-    bool operator==(const Key& other) const { return parent == other.parent && name == other.name; }
+    bool operator==(const Key& other) const {
+      return parent == other.parent && lane == other.lane && name == other.name;
+    }
   };
   struct KeyHash {
     std::size_t operator()(const Key& key) const {
@@ -165,8 +171,8 @@ class CallTree {
     }
   };
 
-  Node* find_or_add(Node& parent, std::string_view name);
-  Node& add(NodeId parent, std::string_view name);
+  Node* find_or_add(Node& parent, std::string_view name, LaneId lane);
+  Node& add(NodeId parent, std::string_view name, LaneId lane);
   [[gnu::cold]] void advance_history(Node& node, Ticks now);
   void prefetch_after(NodeId id) const noexcept;
 

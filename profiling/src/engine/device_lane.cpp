@@ -26,6 +26,7 @@ void SpanLosses::note(const ClockStatus& status) noexcept {
 void SpanLosses::merge(const SpanLosses& other) noexcept {
   overflowed += other.overflowed;
   impossible += other.impossible;
+  stream_was_shared |= other.stream_was_shared;
   note(other.failure);
   note(other.refusal);
 }
@@ -45,7 +46,9 @@ DeviceLane::~DeviceLane() {
 }
 
 void DeviceLane::enter() noexcept {
-  if (open_calls_++ == 0 && stream_->threads_in_regions++ > 0) stream_->is_shared = true;
+  if (open_calls_++ == 0 && stream_->threads_in_regions++ > 0 && !is_per_thread()) {
+    losses_.stream_was_shared = true;
+  }
 }
 
 void DeviceLane::leave() noexcept {
@@ -100,7 +103,8 @@ bool DeviceLane::has_reached(const Event& event) const noexcept {
   return read_guarded(clock(), true, [&] { return clock().query(event.handle); }).ok();
 }
 
-void DeviceLane::enqueue(const EventPair& events, const SpanOwner& owner, bool needs_position) noexcept {
+void DeviceLane::enqueue(const EventPair& events, const SpanOwner& owner,
+                         bool needs_position) noexcept {
   at(size_++) = {events, owner, needs_position};
 }
 
@@ -145,8 +149,9 @@ ClockStatus DeviceLane::read_front(SpanReceiver& receiver) {
         clock().elapsed(span.events.start.handle, span.events.stop.handle, milliseconds);
     if (status.code == Code::pending) return status;
     losses_.note(status);
+    milliseconds = without_rounding_below_zero(milliseconds, stream_->resolution_ms);
     if (status.ok() && is_possible_span(milliseconds)) {
-      finished = {span.owner, to_ns(milliseconds), std::nullopt};
+      finished = {span.owner, stream_.get(), to_ns(milliseconds), std::nullopt};
     } else if (status.ok()) {
       ++losses_.impossible;
     }
@@ -195,15 +200,15 @@ void DeviceLane::collect_if_due(SpanReceiver& receiver) noexcept {
 
 ClockStatus DeviceLane::collect_all(SpanReceiver& receiver, bool recorded_here) noexcept {
   return last_read_ = collect(recorded_here, [&] {
-    ClockStatus status;
-    std::size_t count = size_;
-    while (size_ > 0 && count > 0) {
-      status = read_front(receiver, std::min(count, size_));
-      if (status.code == Code::failed) break;
-      if (!status.ok()) count /= 2;
-    }
-    return status;
-  });
+           ClockStatus status;
+           std::size_t count = size_;
+           while (size_ > 0 && count > 0) {
+             status = read_front(receiver, std::min(count, size_));
+             if (status.code == Code::failed) break;
+             if (!status.ok()) count /= 2;
+           }
+           return status;
+         });
 }
 
 DeviceClock::Event DeviceLane::pin_newest() noexcept {

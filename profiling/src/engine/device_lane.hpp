@@ -1,26 +1,14 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "engine/device_stream.hpp"
 #include "engine/event.hpp"
 #include "engine/host_clock.hpp"
 
 namespace laptime::detail {
-
-/// One in-order stream, as all threads of a profiler share it.
-struct DeviceStream {
-  explicit DeviceStream(std::unique_ptr<DeviceClock> owned)
-      : clock(std::move(owned)), is_per_thread(clock->stream_per_thread()) {}
-
-  const std::unique_ptr<DeviceClock> clock;
-  const bool is_per_thread;
-  std::atomic<int> threads_in_regions{0};
-  /// Two threads have had regions open on it at once, so their spans hold each other's work.
-  std::atomic<bool> is_shared{false};
-};
 
 /// Which call a span belongs to. The lane only carries it.
 struct SpanOwner {
@@ -43,6 +31,7 @@ struct FinishedSpan {
   };
 
   SpanOwner owner;
+  const DeviceStream* stream = nullptr;
   std::int64_t duration_ns = 0;
   std::optional<Position> position;
 };
@@ -55,10 +44,12 @@ class SpanReceiver {
   ~SpanReceiver() = default;
 };
 
-/// Why calls went untimed.
+/// Why calls went untimed, or were timed badly.
 struct SpanLosses {
   std::uint64_t overflowed = 0;
   std::uint64_t impossible = 0;
+  /// Two threads had regions open on the stream at once, so their spans hold each other's work.
+  bool stream_was_shared = false;
   ClockStatus failure;  ///< The first of each kind.
   ClockStatus refusal;
 
@@ -76,6 +67,8 @@ class DeviceLane {
   /// Destroys the events without reading them. All pairs must have been given back.
   ~DeviceLane();
 
+  const std::shared_ptr<DeviceStream>& stream() const noexcept { return stream_; }
+  bool has_open_calls() const noexcept { return open_calls_ > 0; }
   DeviceClock& clock() const noexcept { return *stream_->clock; }
   bool is_per_thread() const noexcept { return stream_->is_per_thread; }
   std::size_t pending() const noexcept { return size_; }
@@ -84,6 +77,7 @@ class DeviceLane {
   /// How the last collect_all() ended.
   const ClockStatus& last_read() const noexcept { return last_read_; }
   SpanLosses& losses() noexcept { return losses_; }
+  const SpanLosses& losses() const noexcept { return losses_; }
 
   /// Surround every call, timed or not, so that the stream knows whether threads overlap on it.
   void enter() noexcept;
@@ -113,6 +107,7 @@ class DeviceLane {
   DeviceClock::Event pin_newest() noexcept;
   ClockStatus wait_for(DeviceClock::Event pinned, bool recorded_here) const noexcept;
   void unpin() noexcept;
+  bool is_pinned() const noexcept { return pinned_ != nullptr; }
 
   /// Forgets the losses and the owners of pending spans, whose events still finish in order.
   void reset() noexcept;

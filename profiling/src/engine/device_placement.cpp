@@ -45,7 +45,8 @@ struct Edge {
 };
 
 /// Every begin and end in the order in which they entered the stream.
-std::vector<Edge> edges_in_stream_order(const std::vector<std::uint32_t>& depths,
+std::vector<Edge> edges_in_stream_order(const TimelineLog::Track& track,
+                                        const std::vector<std::uint32_t>& depths,
                                         std::vector<Timeline::Span>& spans) {
   std::vector<Edge> edges;
   std::vector<std::size_t> open;
@@ -54,8 +55,10 @@ std::vector<Edge> edges_in_stream_order(const std::vector<std::uint32_t>& depths
       edges.push_back({&spans[open.back()].device_end_ns, spans[open.back()].host_end_ns});
     }
   };
-  for (std::size_t slot = 0; slot < spans.size(); ++slot) {
-    if (!spans[slot].on_device()) continue;
+  std::vector<std::size_t> slots;
+  for (const TimelineLog::DeviceSpan& device : track.spans) slots.push_back(device.span);
+  std::sort(slots.begin(), slots.end());
+  for (const std::size_t slot : slots) {
     close_while([&](std::size_t earlier) {
       return depths[earlier] >= depths[slot] ||
              spans[earlier].host_end_ns < spans[slot].host_end_ns;
@@ -69,19 +72,17 @@ std::vector<Edge> edges_in_stream_order(const std::vector<std::uint32_t>& depths
 
 }  // namespace
 
-void place_on_host_clock(const std::vector<TimelineLog::DeviceSpan>& device_spans,
-                         const std::vector<std::int64_t>& epoch_gaps_ns,
-                         const std::vector<std::uint32_t>& depths,
+void place_on_host_clock(const TimelineLog::Track& track, const std::vector<std::uint32_t>& depths,
                          std::vector<Timeline::Span>& spans) {
-  const std::vector<std::int64_t> anchors = place_epochs(device_spans, epoch_gaps_ns, spans);
-  for (const TimelineLog::DeviceSpan& device : device_spans) {
+  const std::vector<std::int64_t> anchors = place_epochs(track.spans, track.epoch_gaps_ns, spans);
+  for (const TimelineLog::DeviceSpan& device : track.spans) {
     Timeline::Span& span = spans[device.span];
     span.device_end_ns = anchors[device.epoch] + device.end_ns;
     span.device_begin_ns = span.device_end_ns - device.duration_ns;
   }
 
   // The start of a long span has drifted most, so it gives way to its neighbours, not they to it.
-  const std::vector<Edge> edges = edges_in_stream_order(depths, spans);
+  const std::vector<Edge> edges = edges_in_stream_order(track, depths, spans);
   std::int64_t next = std::numeric_limits<std::int64_t>::max();
   for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) {
     next = *edge->device_ns = std::min(*edge->device_ns, next);

@@ -71,8 +71,9 @@ void fill(Estimate& total, Times& times, const Tally::Clock& clock, std::uint64_
 /// sees parents first. Recursion would overflow a small stack.
 class Estimator {
  public:
-  Estimator(Tally& tally, double ms_per_tick)
+  Estimator(Tally& tally, const std::vector<std::string>& lane_names, double ms_per_tick)
       : entries_(tally.entries()),
+        lane_names_(lane_names),
         ms_per_tick_(ms_per_tick),
         regions_(entries_.size()),
         host_(entries_.size()),
@@ -98,6 +99,7 @@ class Estimator {
     Tally::Entry& entry = entries_[index];
     Region& region = regions_[index];
     region.name = std::move(entry.name);
+    if (entry.lane != 0) region.lane = lane_names_.at(entry.lane - 1U);
     region.calls = entry.calls;
     region.timed_calls = entry.meant_for_device ? entry.device.sums.count : entry.host.sums.count;
     // A thread that a signal stopped may have timed a call that it had yet to count.
@@ -127,6 +129,11 @@ class Estimator {
     }
   }
 
+  /// A device span holds only what ran on its own lane.
+  std::size_t parent_of(const std::vector<Estimate>& totals, std::size_t index) const {
+    return &totals == &device_ ? entries_[index].parent_on_lane : entries_[index].parent;
+  }
+
   double to_ms(Ticks ticks) const { return static_cast<double>(ticks) * ms_per_tick_; }
 
   /// They took at least their waits, and at most the stretches of time that hold them.
@@ -147,14 +154,14 @@ class Estimator {
     total.measured_ms = std::max(total.measured_ms, total.children_measured_ms);
     total.ms = std::max(total.ms, has_own_time ? total.children_measured_ms : total.children_ms);
     if (index == 0) return;
-    totals[entries_[index].parent].children_measured_ms += total.measured_ms;
-    totals[entries_[index].parent].children_ms += total.ms;
+    totals[parent_of(totals, index)].children_measured_ms += total.measured_ms;
+    totals[parent_of(totals, index)].children_ms += total.ms;
   }
 
   /// Where scaled children outgrow their parent, their scaled parts shrink to fit.
   void fit_into_parents(std::vector<Estimate>& totals) const {
     for (std::size_t index = 1; index < totals.size(); ++index) {
-      const Estimate& parent = totals[entries_[index].parent];
+      const Estimate& parent = totals[parent_of(totals, index)];
       const double scaled_ms = parent.children_ms - parent.children_measured_ms;
       const bool outgrown = parent.children_ms > parent.ms && scaled_ms > 0;
       const double kept =
@@ -177,7 +184,7 @@ class Estimator {
   void allow_for_hidden_calls(const std::vector<Estimate>& totals, double outermost_room_ms) const {
     std::vector<double> room_inside_ms(totals.size(), outermost_room_ms);
     for (std::size_t index = 1; index < totals.size(); ++index) {
-      const double room_ms = room_inside_ms[entries_[index].parent];
+      const double room_ms = room_inside_ms[parent_of(totals, index)];
       Times* times = totals[index].times;
       const double hidden_ms = std::min(to_ms(entries_[index].skipped.slow_stretches), room_ms);
       if (times != nullptr && times->estimated) times->error_ms += hidden_ms;
@@ -203,6 +210,7 @@ class Estimator {
   }
 
   std::deque<Tally::Entry>& entries_;
+  const std::vector<std::string>& lane_names_;
   double ms_per_tick_;
   std::vector<Region> regions_;
   std::vector<Estimate> host_;
@@ -226,8 +234,9 @@ Times times_of(const Tally::Clock& clock, double ms_per_unit) {
   return times;
 }
 
-std::vector<Region> estimate_regions(Tally tally, double ms_per_tick) {
-  return Estimator(tally, ms_per_tick).run();
+std::vector<Region> estimate_regions(Tally tally, const std::vector<std::string>& lane_names,
+                                     double ms_per_tick) {
+  return Estimator(tally, lane_names, ms_per_tick).run();
 }
 
 }  // namespace laptime::detail

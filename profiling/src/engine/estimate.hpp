@@ -8,7 +8,8 @@ namespace laptime::detail {
 
 /// Turns counts into regions: scales up what was not timed, keeps children within their parents,
 /// and derives self times and inclusive work.
-std::vector<Region> estimate_regions(Tally tally, double ms_per_tick);
+std::vector<Region> estimate_regions(Tally tally, const std::vector<std::string>& lane_names,
+                                     double ms_per_tick);
 
 /// The figures of calls that were all timed.
 Times times_of(const Tally::Clock& clock, double ms_per_unit);

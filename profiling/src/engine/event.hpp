@@ -23,6 +23,11 @@ struct EventPair {
   Event stop;
 };
 
+/// A span that is shorter than the clock's resolution can read slightly negative.
+inline double without_rounding_below_zero(double milliseconds, double resolution_ms) noexcept {
+  return milliseconds < 0 && -milliseconds <= 1.001 * resolution_ms ? 0 : milliseconds;
+}
+
 /// Runtimes have been seen to return a negative span with no error.
 inline bool is_possible_span(double milliseconds) noexcept {
   constexpr double ten_years_ms = 3.2e11;

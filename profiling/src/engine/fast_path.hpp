@@ -32,7 +32,7 @@ namespace laptime::detail {
     return frame.token;
   };
   if (LAPTIME_LIKELY(fast_path_ == FastPath::host)) return push_timed(TimelineLog::no_slot);
-  if (node->skip > 0 && (!uses_device_ || kind == RegionKind::uncapturable)) {
+  if (node->skip > 0 && (!uses_own_lane_ || kind == RegionKind::uncapturable)) {
     --node->skip;
     node->prefetch_follower();
     const Frame& frame =

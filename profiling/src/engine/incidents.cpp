@@ -31,7 +31,7 @@ void IncidentReport::add(const ThreadCopy& thread) {
   stray_pops_.add(thread.incidents.stray_pops, thread.tree);
   missing_pops_.add(thread.incidents.missing_pops, thread.tree);
   open_at_reset_.add(thread.incidents.open_at_reset, thread.tree);
-  spans_.merge(thread.incidents.spans);
+  spans_.merge(thread.span_losses);
   const CallTree::LimitsPassed& limits = thread.tree.limits_passed;
   limits_.depth |= limits.depth;
   limits_.regions |= limits.regions;

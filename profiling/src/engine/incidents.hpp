@@ -25,13 +25,14 @@ struct Incidents {
   Count stray_pops;  ///< With the region that was open, if any.
   Count missing_pops;
   Count open_at_reset;
-  SpanLosses spans;
 };
 
 /// Gathers the incidents of all threads into one sentence for each kind.
 class IncidentReport {
  public:
   void add(const ThreadCopy& thread);
+
+  bool stream_was_shared() const noexcept { return spans_.stream_was_shared; }
 
   /// `has_read_device` is false for a snapshot that did not ask for the pending spans.
   std::vector<std::string> warnings(bool has_read_device) const;

@@ -1,5 +1,7 @@
 #include "engine/profiler_state.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "engine/forks.hpp"
@@ -7,7 +9,7 @@
 namespace laptime::detail {
 
 ProfilerState::ProfilerState(Identity identity, std::unique_ptr<DeviceClock> clock)
-    : stream_(clock != nullptr ? std::make_shared<DeviceStream>(std::move(clock)) : nullptr),
+    : stream_(clock != nullptr ? std::make_shared<DeviceStream>(std::move(clock), 0) : nullptr),
       quota_(std::make_shared<TimelineQuota>()),
       timer_(stream_ != nullptr ? stream_->clock.get() : nullptr) {
   settings_.identity = std::move(identity);
@@ -36,7 +38,8 @@ std::shared_ptr<Recorder> ProfilerState::claim_recorder(const ThreadRole& role) 
   });
   const bool is_new = vacant == recorders_.end();
   std::shared_ptr<Recorder> claimed =
-      is_new ? std::make_shared<Recorder>(closed_ ? nullptr : stream_, quota_, role) : *vacant;
+      is_new ? std::make_shared<Recorder>(streams_are_retired_ ? nullptr : stream_, quota_, role)
+             : *vacant;
   claimed->configure(settings_.options, cost_);
   if (is_new) {
     const std::lock_guard lock(lock_);
@@ -51,6 +54,54 @@ std::vector<std::shared_ptr<Recorder>> ProfilerState::recorders() const {
   return recorders_;
 }
 
+std::shared_ptr<DeviceStream> ProfilerState::add_lane(const std::string& name,
+                                                      std::unique_ptr<DeviceClock> clock) {
+  const std::lock_guard lock(lock_);
+  const Reshaping reshaping;
+  auto known = std::find(lane_names_.begin(), lane_names_.end(), name);
+  if (known == lane_names_.end()) {
+    if (lane_names_.size() == limits::lanes) {
+      throw InputError(
+          fmt::format("a profiler can have {} lane names; lanes may share one", limits::lanes));
+    }
+    known = lane_names_.insert(known, name);
+  }
+  const auto id = static_cast<LaneId>(known - lane_names_.begin() + 1);
+  auto stream = std::make_shared<DeviceStream>(std::move(clock), id);
+  stream->resolution_ms = settings_.hardware.resolution_ms;
+  stream->is_retired = streams_are_retired_;
+  lane_streams_.erase(std::remove_if(lane_streams_.begin(), lane_streams_.end(),
+                                     [](const auto& one) { return one.expired(); }),
+                      lane_streams_.end());
+  lane_streams_.push_back(stream);
+  return stream;
+}
+
+Ticks ProfilerState::close_lane(DeviceStream& stream) {
+  const std::lock_guard reading(reading_lock_);
+  stream.is_retired = true;
+  Ticks waited = 0;
+  for (const auto& recorder : recorders()) {
+    waited += recorder->read_pending({}, &stream);
+    recorder->release_device(&stream);
+  }
+  return waited;
+}
+
+std::shared_ptr<DeviceStream> ProfilerState::own_stream() const {
+  const std::lock_guard lock(lock_);
+  return streams_are_retired_ ? nullptr : stream_;
+}
+
+void ProfilerState::retire_streams() noexcept {
+  const std::lock_guard claiming(claiming_lock_);
+  const std::lock_guard lock(lock_);
+  streams_are_retired_ = true;
+  for (const auto& lane : lane_streams_) {
+    if (const std::shared_ptr<DeviceStream> stream = lane.lock()) stream->is_retired = true;
+  }
+}
+
 Ticks ProfilerState::read_pending_locked(const Patience& patience) {
   Ticks waited = 0;
   for (const auto& recorder : recorders()) waited += recorder->read_pending(patience);
@@ -58,7 +109,7 @@ Ticks ProfilerState::read_pending_locked(const Patience& patience) {
 }
 
 Ticks ProfilerState::read_pending(const Patience& patience) {
-  if (!is_asynchronous() || !reading_lock_.try_lock_within(patience)) return 0;
+  if (!reading_lock_.try_lock_within(patience)) return 0;
   const std::lock_guard reading(reading_lock_, std::adopt_lock);
   return read_pending_locked(patience);
 }
@@ -66,16 +117,18 @@ Ticks ProfilerState::read_pending(const Patience& patience) {
 ExecutorProfile ProfilerState::snapshot(const SnapshotRequest& request) {
   ProfilerSettings settings;
   std::vector<std::shared_ptr<Recorder>> threads;
-  bool is_shared = false;
   {
     const Lock::Reading reading(lock_, request.patience);
     if (!reading) throw Error("a profiler stayed locked");
     settings = settings_;
     threads = recorders_;
-    is_shared = settings.stream_was_shared || (stream_ != nullptr && stream_->is_shared);
   }
-  settings.stream_was_shared = is_shared;
-  return take_snapshot(settings, threads, timer_, request);
+  const auto lane_names = [&] {
+    const Lock::Reading reading(lock_, request.patience);
+    if (!reading) throw Error("a profiler stayed locked");
+    return lane_names_;
+  };
+  return take_snapshot(settings, threads, timer_, lane_names, request);
 }
 
 void ProfilerState::reset() {
@@ -85,15 +138,11 @@ void ProfilerState::reset() {
   for (const auto& recorder : recorders()) recorder->reset();
   const std::lock_guard lock(lock_);
   ++settings_.resets;
-  if (stream_ != nullptr) stream_->is_shared = stream_->threads_in_regions > 1;
 }
 
 Ticks ProfilerState::close() {
   const std::lock_guard reading(reading_lock_);
-  {
-    const std::lock_guard claiming(claiming_lock_);
-    closed_ = true;
-  }
+  retire_streams();
   timer_.close(true);
   const Ticks waited = read_pending_locked({});
   for (const auto& recorder : recorders()) recorder->release_device();
@@ -103,24 +152,34 @@ Ticks ProfilerState::close() {
 void ProfilerState::forget_stream() noexcept {
   const std::lock_guard lock(lock_);
   if (stream_ != nullptr) stream_->clock->forget_stream();
+  for (const auto& lane : lane_streams_) {
+    if (const std::shared_ptr<DeviceStream> stream = lane.lock()) stream->clock->forget_stream();
+  }
 }
 
 void ProfilerState::shut_down() noexcept {
   const std::lock_guard reading(reading_lock_);
   timer_.close(false);
+  retire_streams();
   const std::lock_guard claiming(claiming_lock_);
-  closed_ = true;
   for (const auto& recorder : recorders_) recorder->release_device();
+  is_enabled = false;
   is_shut_down_ = true;
   std::shared_ptr<DeviceStream> last;  // Destroys the clock once the lock is free.
   const std::lock_guard lock(lock_);
   last.swap(stream_);
-  settings_.stream_was_shared = last != nullptr && last->is_shared;
 }
 
 void ProfilerState::restart_in_child(const std::shared_ptr<Recorder>& own, const ThreadRole& role) {
   for (Lock* lock : {&reading_lock_, &lock_, &claiming_lock_}) new (lock) Lock;
   if (stream_ != nullptr) abandon(stream_);
+  for (const auto& lane : lane_streams_) {
+    std::shared_ptr<DeviceStream> stream = lane.lock();
+    if (stream == nullptr) continue;
+    stream->is_retired = true;
+    abandon(stream);  // This reference keeps the parent's clock from ever being destroyed here.
+  }
+  lane_streams_.clear();
   if (!recorders_.empty()) abandon(recorders_);
   timer_.restart_in_child();
   quota_->refill();
@@ -149,6 +208,8 @@ HardwareLimits ProfilerState::hardware() const {
 void ProfilerState::set_hardware(const HardwareLimits& hardware) {
   const std::lock_guard lock(lock_);
   settings_.hardware = hardware;
+  timer_.set_resolution(hardware.resolution_ms);
+  if (stream_ != nullptr) stream_->resolution_ms = hardware.resolution_ms;
 }
 
 }  // namespace laptime::detail

@@ -16,6 +16,10 @@ class ProfilerState {
 
   Timer& timer() noexcept { return timer_; }
   bool is_asynchronous() const noexcept { return settings_.is_asynchronous; }
+
+  /// A copy of the Profiler's switch, for lanes, which may outlive it.
+  std::atomic<bool> is_enabled{false};
+
   bool is_shut_down() const noexcept { return is_shut_down_; }
   bool has_kept_timeline() const noexcept { return has_kept_timeline_; }
 
@@ -23,6 +27,16 @@ class ProfilerState {
 
   /// A recorder for the calling thread: one whose thread has ended, or a new one.
   std::shared_ptr<Recorder> claim_recorder(const ThreadRole& role);
+
+  /// Throws InputError past the limit on names.
+  std::shared_ptr<DeviceStream> add_lane(const std::string& name,
+                                         std::unique_ptr<DeviceClock> clock);
+
+  /// Reads and frees the events of one lane's stream. Gives how long it waited for them.
+  Ticks close_lane(DeviceStream& stream);
+
+  /// Null where there is no device, or once it has been closed.
+  std::shared_ptr<DeviceStream> own_stream() const;
 
   /// Waits for the events of finished regions and reads them. Gives how long it waited.
   Ticks read_pending(const Patience& patience = {});
@@ -35,7 +49,7 @@ class ProfilerState {
   /// Reads and frees the events. Gives how long it waited for them.
   Ticks close();
 
-  /// From here on the stream is not handed to the vendor, as its owner may have destroyed it.
+  /// From here on no stream is handed to the vendor, as their owners may have destroyed them.
   void forget_stream() noexcept;
 
   /// Frees the events unread and destroys the clock, as the Profiler goes.
@@ -53,6 +67,7 @@ class ProfilerState {
  private:
   std::vector<std::shared_ptr<Recorder>> recorders() const;
   Ticks read_pending_locked(const Patience& patience);
+  void retire_streams() noexcept;
 
   /// Held while waiting for the device, so no region may need it.
   Lock reading_lock_;
@@ -62,10 +77,12 @@ class ProfilerState {
   Lock claiming_lock_;
   ProfilerSettings settings_;
   OwnCost cost_;
-  bool closed_ = false;
+  bool streams_are_retired_ = false;
   std::atomic<bool> is_shut_down_{false};
   std::atomic<bool> has_kept_timeline_{false};
   std::shared_ptr<DeviceStream> stream_;
+  std::vector<std::string> lane_names_;
+  std::vector<std::weak_ptr<DeviceStream>> lane_streams_;
   std::vector<std::shared_ptr<Recorder>> recorders_;
   std::shared_ptr<TimelineQuota> quota_;
   Timer timer_;

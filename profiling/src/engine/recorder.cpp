@@ -13,7 +13,33 @@ constexpr double idle_slack = 0.5;
 std::uint64_t Recorder::open(std::string_view name, Work work, RegionKind kind,
                              const Ticket& ticket) {
   const std::lock_guard lock(lock_);
-  Node* node = stack_.is_past_limit() ? nullptr : tree_.child(*stack_.top().scope, name);
+  return open_locked(name, work, kind, ticket, 0, lanes_.own());
+}
+
+std::uint64_t Recorder::open_on_lane(const std::shared_ptr<DeviceStream>& stream,
+                                     std::string_view name, Work work, RegionKind kind,
+                                     const Ticket& ticket) {
+  const std::lock_guard lock(lock_);
+  DeviceLane* lane = nullptr;
+  if (times_on_device_ && !stream->is_retired) {
+    lane = lanes_.find(*stream);
+    if (lane == nullptr) lane = &lanes_.add(stream, *this);
+  }
+  return open_locked(name, work, kind, ticket, stream->lane, lane);
+}
+
+std::uint64_t Recorder::open_inside(std::string_view name, RegionKind kind, const Ticket& ticket) {
+  const std::lock_guard lock(lock_);
+  const Frame& outer = stack_.innermost();
+  const LaneId lane_id = outer.node->lane;
+  DeviceLane* lane = lane_id == 0 ? lanes_.own() : outer.its_lane();
+  if (lane != nullptr && lane->stream()->is_retired) lane = nullptr;
+  return open_locked(name, {}, kind, ticket, lane_id, lane);
+}
+
+std::uint64_t Recorder::open_locked(std::string_view name, Work work, RegionKind kind,
+                                    const Ticket& ticket, LaneId lane_id, DeviceLane* lane) {
+  Node* node = stack_.is_past_limit() ? nullptr : tree_.child(*stack_.top().scope, name, lane_id);
   if (node == nullptr) {
     stack_.top().node->bytes += work.bytes;
     stack_.top().node->flops += work.flops;
@@ -21,7 +47,7 @@ std::uint64_t Recorder::open(std::string_view name, Work work, RegionKind kind,
   }
   Frame& frame = stack_.next(*node, kind, ticket);
   frame.work = work;
-  start(frame);
+  start(frame, lane);
   stack_.push();
   return frame.token;
 }
@@ -38,16 +64,16 @@ bool Recorder::push_unrecorded() {
   return true;
 }
 
-void Recorder::start(Frame& frame) noexcept {
+void Recorder::start(Frame& frame, DeviceLane* lane) noexcept {
   Node& node = *frame.node;
   frame.slot = TimelineLog::no_slot;
   frame.waited = 0;
-  frame.is_on_lane = uses_device_;
-  if (uses_device_) lane_->enter();
+  frame.lane = times_on_device_ ? lane : nullptr;
+  if (frame.lane != nullptr) frame.lane->enter();
   if (!sampler_.skips(node)) {
     frame.timing = Timing::host;
     frame.slot = timeline_.open(node);
-    if (uses_device_) {
+    if (frame.lane != nullptr) {
       start_on_device(frame);
     } else {
       frame.begin = host_clock::now();
@@ -57,7 +83,8 @@ void Recorder::start(Frame& frame) noexcept {
     frame.begin = host_clock::now();
   } else {
     frame.timing = Timing::skipped;
-    if (frame.exit == Frame::Exit::full && !uses_device_) frame.exit = Frame::Exit::count_only;
+    if (frame.exit == Frame::Exit::full && frame.lane == nullptr)
+      frame.exit = Frame::Exit::count_only;
     return;
   }
   if (node.is_outermost_on_main_thread) role_.main_thread_time->enter(frame.begin);
@@ -65,9 +92,11 @@ void Recorder::start(Frame& frame) noexcept {
 
 /// A call that is timed learns of a capture when it records its event. A skipped one has to ask.
 bool Recorder::is_in_capture(const Frame& frame) noexcept {
-  if (!uses_device_ || frame.kind == RegionKind::uncapturable) return false;
+  if (frame.its_lane() == nullptr || frame.kind == RegionKind::uncapturable ||
+      frame.lane->stream()->is_retired)
+    return false;
   const Ticks before = host_clock::now();
-  const bool capturing = lane_->clock().capturing();
+  const bool capturing = frame.lane->clock().capturing();
   const Ticks spent = host_clock::between(before, host_clock::now());
   usage_.in_device_calls += spent;
   sampler_.charge_skipped_call(spent);
@@ -80,11 +109,11 @@ void Recorder::start_on_device(Frame& frame) noexcept {
   try {
     tree_.expect_device_time(*frame.node);
     const ClockStatus status =
-        lane_->begin(frame.events, frame.node->calls < Sampler::calls_always_timed);
+        frame.lane->begin(frame.events, frame.node->calls < Sampler::calls_always_timed);
     if (status.ok()) frame.timing = Timing::device;
     if (status.code == ClockStatus::Code::capturing) frame.timing = Timing::captured;
   } catch (const std::bad_alloc&) {
-    lane_->losses().note({ClockStatus::Code::failed, "allocating an event", "out of memory"});
+    frame.lane->losses().note({ClockStatus::Code::failed, "allocating an event", "out of memory"});
   }
   frame.begin = host_clock::now();
   frame.device_cost = host_clock::between(before, frame.begin);
@@ -132,9 +161,10 @@ void Recorder::finish(Frame& frame) noexcept {
   Node& node = *frame.node;
   const bool was_skipped = frame.timing == Timing::skipped;
   const Ticks end = was_skipped ? 0 : host_clock::now();
-  if (frame.timed() && frame.timing != Timing::host) finish_on_device(frame, end);
+  DeviceLane* const lane = frame.its_lane();
+  if (frame.timed() && lane != nullptr) finish_on_device(frame, end);
   if (was_skipped && is_in_capture(frame)) frame.timing = Timing::captured;
-  if (frame.uses_lane()) lane_->leave();
+  if (frame.its_lane() != nullptr) lane->leave();
   stack_.pop();
   if (node.is_outermost_on_main_thread) note_outermost_end(frame, was_skipped, end);
 
@@ -150,10 +180,10 @@ void Recorder::finish(Frame& frame) noexcept {
   }
   tree_.add_host_time(node, frame.begin, end);
   timeline_.close(frame.slot, frame.begin, end);
-  if (frame.timing != Timing::host && uses_device_) {
+  if (frame.its_lane() != nullptr) {
     // Also for a call without events, or a full queue would never drain.
     const Ticks before = host_clock::now();
-    lane_->collect_if_due(*this);
+    frame.lane->collect_if_due(*this);
     const Ticks spent = host_clock::between(before, host_clock::now());
     frame.device_cost += spent;
     usage_.in_device_calls += spent;
@@ -166,24 +196,28 @@ void Recorder::finish(Frame& frame) noexcept {
 }
 
 void Recorder::finish_on_device(Frame& frame, Ticks end) noexcept {
-  if (frame.timing == Timing::device && lane_->is_per_thread() && !on_own_thread()) {
-    return leave_lane(frame);  // This thread's record would go to another stream.
+  if (frame.lane->stream()->is_retired) {
+    frame.lane->losses().note(
+        {ClockStatus::Code::declined, "", "their lane or executor went while they were open"});
+    return leave_lane(frame);
   }
+  // Another thread's record would go to its own per-thread stream.
+  if (frame.lane->is_per_thread() && !on_own_thread()) return leave_lane(frame);
   if (frame.timing != Timing::device) {
-    if (uses_device_ && lane_->clock().capturing()) frame.timing = Timing::captured;
-  } else if (const ClockStatus status = lane_->end(frame.events); status.ok()) {
+    if (frame.lane->clock().capturing()) frame.timing = Timing::captured;
+  } else if (const ClockStatus status = frame.lane->end(frame.events); status.ok()) {
     SpanOwner owner{frame.node->id, frame.node->sampling.period - 1, 0, 0, frame.slot, end};
     if (owner.stands_for > 0) {
       // A stream that keeps up with the host sits idle through a record; one that lags does not.
       const double scale = host_clock::nanoseconds_per_tick();
       const auto record = static_cast<double>(host_clock::between(end, host_clock::now()));
       const auto host = static_cast<double>(host_clock::between(frame.begin, end));
-      if (lane_->has_reached(frame.events.start)) {
+      if (frame.lane->has_reached(frame.events.start)) {
         owner.record_cost_ns = static_cast<float>(record * scale);
         owner.idle_bound_ns = static_cast<float>((host + (1 + idle_slack) * record) * scale);
       }
     }
-    lane_->enqueue(frame.events, owner, frame.slot != TimelineLog::no_slot);
+    frame.lane->enqueue(frame.events, owner, frame.slot != TimelineLog::no_slot);
   } else if (status.code == ClockStatus::Code::capturing) {
     frame.timing = Timing::captured;
   }
@@ -195,11 +229,11 @@ void Recorder::finish_on_device(Frame& frame, Ticks end) noexcept {
 /// Goes on with the host's time alone.
 void Recorder::leave_lane(Frame& frame) noexcept {
   if (frame.timing == Timing::device) {
-    lane_->give_back(frame.events);
+    frame.lane->give_back(frame.events);
     frame.timing = Timing::host_without_events;
   }
-  if (frame.uses_lane()) lane_->leave();
-  frame.is_on_lane = false;
+  if (frame.its_lane() != nullptr) frame.lane->leave();
+  frame.lane = nullptr;
 }
 
 void Recorder::receive(const FinishedSpan& span) {
@@ -208,9 +242,7 @@ void Recorder::receive(const FinishedSpan& span) {
   tree_.add_device_time(owner.node, owner.host_end, static_cast<std::uint64_t>(span.duration_ns))
       .samples.add(owner.stands_for, duration,
                    duration <= owner.idle_bound_ns ? owner.record_cost_ns : 0);
-  if (!span.position) return;
-  if (span.position->anchor_gap_ns) timeline_.begin_epoch(*span.position->anchor_gap_ns);
-  timeline_.add_device_span(owner.timeline_slot, span.position->since_anchor_ns, span.duration_ns);
+  if (span.position) timeline_.add_device_span(span);
 }
 
 void Recorder::note_stray_pop() noexcept {
@@ -220,7 +252,7 @@ void Recorder::note_stray_pop() noexcept {
 
 std::uint64_t Recorder::innermost() noexcept {
   const std::lock_guard lock(lock_);
-  return stack_.innermost();
+  return stack_.innermost().token;
 }
 
 void Recorder::add_wait(Ticks waited) noexcept {

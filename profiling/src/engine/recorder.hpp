@@ -4,7 +4,7 @@
 #include <mutex>
 #include <optional>
 
-#include "engine/device_lane.hpp"
+#include "engine/lane_set.hpp"
 #include "engine/lock.hpp"
 #include "engine/region_stack.hpp"
 #include "engine/sampler.hpp"
@@ -21,7 +21,7 @@ struct ThreadRole {
 };
 
 /// The regions of one thread on one profiler. It owns the thread's region stack, call tree and
-/// device lane, and passes each call through them. Only its thread opens regions, but any thread
+/// device lanes, and passes each call through them. Only its thread opens regions, but any thread
 /// may make the other calls.
 class alignas(64) Recorder final : SpanReceiver {
  public:
@@ -36,6 +36,10 @@ class alignas(64) Recorder final : SpanReceiver {
 
   /// Gives the token that close() takes.
   std::uint64_t open(std::string_view name, Work work, RegionKind kind, const Ticket& ticket);
+  std::uint64_t open_on_lane(const std::shared_ptr<DeviceStream>& stream, std::string_view name,
+                             Work work, RegionKind kind, const Ticket& ticket);
+  /// For a region that names no stream: it goes on the lane of the region around it.
+  std::uint64_t open_inside(std::string_view name, RegionKind kind, const Ticket& ticket);
   void close(std::uint64_t token) noexcept;
 
   /// Opens a region for the listeners alone.
@@ -67,9 +71,10 @@ class alignas(64) Recorder final : SpanReceiver {
 
   /// Waits for the pending spans, without holding up the recorder's thread, and reads them.
   /// Gives how long it waited for the device.
-  Ticks read_pending(const Patience& patience) noexcept;
+  /// Given a stream, this and release_device() keep to that one.
+  Ticks read_pending(const Patience& patience, const DeviceStream* only = nullptr) noexcept;
   void reset();
-  void release_device() noexcept;
+  void release_device(const DeviceStream* only = nullptr) noexcept;
 
   /// Makes no vendor call. False, with nothing copied, if the lock was not to be had.
   bool copy_to(ThreadCopy& copy, Timeline* timeline, std::uint32_t thread,
@@ -94,7 +99,9 @@ class alignas(64) Recorder final : SpanReceiver {
                                          RegionKind kind, ThreadState& thread) noexcept;
   inline bool close_in_fast_path(std::uint64_t token) noexcept;
 
-  void start(Frame& frame) noexcept;
+  std::uint64_t open_locked(std::string_view name, Work work, RegionKind kind, const Ticket& ticket,
+                            LaneId lane_id, DeviceLane* lane);
+  void start(Frame& frame, DeviceLane* lane) noexcept;
   void start_on_device(Frame& frame) noexcept;
   bool is_in_capture(const Frame& frame) noexcept;
   void close_top(std::unique_lock<Lock>& lock) noexcept;
@@ -114,13 +121,14 @@ class alignas(64) Recorder final : SpanReceiver {
 
   Lock lock_;
   FastPath fast_path_ = FastPath::none;
-  bool uses_device_ = false;
+  bool times_on_device_ = false;
+  bool uses_own_lane_ = false;
   std::atomic<bool> vacant_{false};
   Usage usage_;
   ThreadRole role_;
   CallTree tree_;
   RegionStack stack_;
-  std::optional<DeviceLane> lane_;
+  LaneSet lanes_;
   TimelineLog timeline_;
   Sampler sampler_;
   Incidents incidents_;

@@ -10,35 +10,41 @@ Recorder::Recorder(std::shared_ptr<DeviceStream> stream, std::shared_ptr<Timelin
     : role_(role),
       tree_(role.main_thread_time != nullptr),
       stack_(tree_.root()),
+      lanes_(std::move(stream)),
       timeline_(std::move(quota)) {
   lock_.favour_this_thread();
   tree_.set_run_start(role.run_start);
-  if (stream != nullptr) lane_.emplace(std::move(stream));
 }
 
 void Recorder::configure(const ProfilingOptions& options, const OwnCost& cost) {
   const std::lock_guard lock(lock_);
-  uses_device_ = lane_.has_value() && options.device_time;
+  times_on_device_ = options.device_time;
+  uses_own_lane_ = times_on_device_ && lanes_.own() != nullptr;
   timeline_.switch_on(options.timeline);
-  sampler_.configure(options.overhead_budget, uses_device_, cost, tree_);
+  sampler_.configure(options.overhead_budget, uses_own_lane_, cost, tree_);
   fast_path_ = options.timeline ? FastPath::host_with_timeline : FastPath::host;
-  if (uses_device_ || sampler_.active()) fast_path_ = FastPath::none;
+  if (uses_own_lane_ || sampler_.active()) fast_path_ = FastPath::none;
 }
 
-Ticks Recorder::read_pending(const Patience& patience) noexcept {
+Ticks Recorder::read_pending(const Patience& patience, const DeviceStream* only) noexcept {
   if (!lock_.try_lock_within(patience)) return 0;
   std::unique_lock lock(lock_, std::adopt_lock);
-  DeviceClock::Event newest = lane_ ? lane_->pin_newest() : nullptr;
-  if (newest == nullptr) return 0;
   const bool recorded_here = !vacant_ && on_own_thread();
-  lock.unlock();
-  const Ticks before = host_clock::now();
-  const ClockStatus status = lane_->wait_for(newest, recorded_here);
-  const Ticks waited = host_clock::between(before, host_clock::now());
-  lock.lock();
-  lane_->unpin();
-  lane_->collect_all(*this, recorded_here);
-  if (status.code == ClockStatus::Code::failed) lane_->losses().note(status);
+  Ticks waited = 0;
+  // While the lock is free the thread may add and remove other lanes, but a pinned one stays.
+  for (DeviceLane& lane : lanes_) {
+    if (only != nullptr && lane.stream().get() != only) continue;
+    DeviceClock::Event newest = lane.pin_newest();
+    if (newest == nullptr) continue;
+    lock.unlock();
+    const Ticks before = host_clock::now();
+    const ClockStatus status = lane.wait_for(newest, recorded_here);
+    waited += host_clock::between(before, host_clock::now());
+    lock.lock();
+    lane.unpin();
+    lane.collect_all(*this, recorded_here);
+    if (status.code == ClockStatus::Code::failed) lane.losses().note(status);
+  }
   return waited;
 }
 
@@ -65,10 +71,11 @@ bool Recorder::copy_to(ThreadCopy& copy, Timeline* timeline, std::uint32_t threa
   copy.calls_per_look = sampler_.calls_per_look();
   copy.usage = usage_;
   copy.incidents = incidents_;
-  copy.unread_spans = lane_ ? lane_->unread() : 0;
-  if (lane_) {
-    copy.incidents.spans.merge(lane_->losses());
-    copy.unread_because = lane_->last_read();
+  copy.span_losses = lanes_.losses();
+  copy.unread_spans = 0;
+  for (const DeviceLane& lane : lanes_) {
+    copy.unread_spans += lane.unread();
+    if (lane.unread() > 0) copy.unread_because = lane.last_read();
   }
   copy.taken_at = std::max<Ticks>(now, 1);
   if (timeline != nullptr) timeline_.copy_to(*timeline, thread);
@@ -80,12 +87,14 @@ void Recorder::reset() {
   const Reshaping reshaping;
   for (Frame& frame : stack_) {
     if (!frame.recorded() || frame.timing == Frame::Timing::captured) continue;
+    DeviceLane* const lane = frame.node->lane == 0 ? lanes_.own() : frame.its_lane();
     leave_lane(frame);
+    frame.lane = lane != nullptr && !lane->stream()->is_retired ? lane : nullptr;
     if (frame.node->is_outermost_on_main_thread) {
       note_outermost_end(frame, frame.timing == Frame::Timing::skipped, host_clock::now());
     }
   }
-  if (lane_) lane_->reset();
+  lanes_.reset();
   tree_.reset();
   timeline_.clear();
   sampler_.reset();
@@ -99,24 +108,22 @@ void Recorder::reset() {
     if (frame.timing == Frame::Timing::captured) continue;
     incidents_.open_at_reset.note(*frame.node);
     if (frame.exit != Frame::Exit::tell_listeners) frame.exit = Frame::Exit::full;
-    start(frame);
-    if (lane_ && lane_->is_per_thread() && !on_own_thread()) leave_lane(frame);
+    start(frame, frame.lane);
+    if (frame.lane != nullptr && frame.lane->is_per_thread() && !on_own_thread()) leave_lane(frame);
   }
 }
 
-void Recorder::release_device() noexcept {
+void Recorder::release_device(const DeviceStream* only) noexcept {
   const std::lock_guard lock(lock_);
-  if (!lane_) return;
-  for (Frame& frame : stack_) leave_lane(frame);
-  incidents_.spans.merge(lane_->losses());
-  if (lane_->unread() > 0) {
-    incidents_.spans.note(lane_->last_read());
-    incidents_.spans.note({ClockStatus::Code::declined, "",
-                           "the executor was closed before their events could be read"});
+  for (auto next = lanes_.begin(); next != lanes_.end();) {
+    DeviceLane& lane = *next++;
+    if (only != nullptr && lane.stream().get() != only) continue;
+    for (Frame& frame : stack_) {
+      if (frame.its_lane() == &lane) leave_lane(frame);
+    }
+    lanes_.remove(lane);
   }
-  uses_device_ = false;
-  const Reshaping reshaping;
-  lane_.reset();
+  if (only == nullptr) uses_own_lane_ = false;
 }
 
 bool Recorder::has_guards() noexcept {
@@ -127,7 +134,6 @@ bool Recorder::has_guards() noexcept {
 void Recorder::vacate() noexcept {
   const std::lock_guard lock(lock_);
   // The vendor's and the listeners' state for this thread may be gone, so neither is called.
-  uses_device_ = false;
   while (stack_.top().kind == RegionKind::pushed) {
     Frame& frame = stack_.top();
     if (frame.recorded()) incidents_.missing_pops.note(*frame.node);
@@ -144,12 +150,13 @@ bool Recorder::adopt() noexcept {
   if (!vacant_ || role_.main_thread_time != nullptr) return false;
   const std::lock_guard lock(lock_);
   if (!stack_.empty() || stack_.has_guards()) return false;
-  if (lane_ && lane_->is_per_thread()) {
+  for (DeviceLane& lane : lanes_) {
+    if (!lane.is_per_thread()) continue;
     // The queue relies on one stream's order, and the new thread has another stream.
-    const ClockStatus status = lane_->collect_all(*this, false);
-    if (status.code != ClockStatus::Code::declined && lane_->pending() > 0) return false;
-    lane_->losses().note(status);
-    lane_->drop_pending();
+    const ClockStatus status = lane.collect_all(*this, false);
+    if (status.code != ClockStatus::Code::declined && lane.pending() > 0) return false;
+    lane.losses().note(status);
+    lane.drop_pending();
   }
   tree_.for_each_node([](Node& node) {
     if (node.called_by_current_thread()) ++node.earlier_threads;
@@ -168,7 +175,7 @@ void Recorder::restart_in_child(std::shared_ptr<TimelineQuota> quota, const Thre
   abandon(tree_, role.main_thread_time != nullptr);
   tree_.set_run_start(role.run_start);
   stack_.disown(tree_.root());
-  abandon(lane_);
+  abandon(lanes_);
   abandon(timeline_, std::move(quota));
   sampler_ = {};
   incidents_ = {};

@@ -23,7 +23,7 @@ Frame& RegionStack::next(Node& node, RegionKind kind, const Ticket& ticket) {
   Frame& frame = next_in_room(node, kind, thread_state);
   frame.ticket = ticket;
   frame.exit = ticket.on_close != nullptr ? Frame::Exit::tell_listeners : Frame::Exit::full;
-  frame.is_on_lane = false;
+  frame.lane = nullptr;
   return frame;
 }
 
@@ -49,10 +49,10 @@ bool RegionStack::is_open(std::uint64_t token) const noexcept {
   return frame->token == token;
 }
 
-std::uint64_t RegionStack::innermost() const noexcept {
+const Frame& RegionStack::innermost() const noexcept {
   const Frame* frame = top_;
   while (frame != frames_.data() && frame->timing == Frame::Timing::unrecorded) --frame;
-  return frame->token;
+  return *frame;
 }
 
 bool RegionStack::has_guards() const noexcept {
@@ -71,7 +71,7 @@ void RegionStack::disown(Node& root) noexcept {
     }
     frame->scope = frame->node = &root;
     frame->timing = Frame::Timing::unrecorded;
-    frame->is_on_lane = false;
+    frame->lane = nullptr;
   }
 }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/call_tree.hpp"
-#include "engine/event.hpp"
+#include "engine/device_lane.hpp"
 #include "engine/ticket.hpp"
 #include "engine/timeline_log.hpp"
 
@@ -38,7 +38,7 @@ struct Frame {
   RegionKind kind;
   Exit exit;
   // The fast path sets none of the members below, and does not need them to close.
-  bool is_on_lane;        ///< Valid only with Exit::full or Exit::tell_listeners.
+  DeviceLane* lane;       ///< Read it through its_lane().
   std::uint64_t repeats;  ///< Further identical pushes, unless the frame is recorded.
   Ticket ticket;
   EventPair events;
@@ -47,7 +47,8 @@ struct Frame {
 
   bool recorded() const noexcept { return timing < Timing::unrecorded; }
   bool timed() const noexcept { return timing <= Timing::host_without_events; }
-  bool uses_lane() const noexcept { return exit < Exit::time_on_host && is_on_lane; }
+  /// Null unless the call is meant to be timed on the device.
+  DeviceLane* its_lane() const noexcept { return exit < Exit::time_on_host ? lane : nullptr; }
 };
 
 /// The open calls of one thread on one profiler. Under them lies a frame for the tree's root.
@@ -87,8 +88,8 @@ class RegionStack {
   bool is_open(std::uint64_t token) const noexcept;
   bool is_past_limit() const noexcept { return top_->scope == &past_limit_; }
 
-  /// The token of the innermost call that is not merely a placeholder for one that was off, or 0.
-  std::uint64_t innermost() const noexcept;
+  /// The innermost call that was opened while profiling was on, or else the root's frame.
+  const Frame& innermost() const noexcept;
 
   /// Counts the guards that still live although their regions have been closed.
   void note_closed_before_guard() noexcept { ++stale_guards_; }

@@ -56,7 +56,7 @@ std::string locked_thread_warning(const ThreadCopy& earlier, double ms_per_tick)
 
 ExecutorProfile take_snapshot(const ProfilerSettings& settings,
                               const std::vector<std::shared_ptr<Recorder>>& recorders, Timer& timer,
-                              const SnapshotRequest& request) {
+                              const LaneNames& lane_names, const SnapshotRequest& request) {
   ExecutorProfile profile;
   profile.label = settings.identity.label;
   profile.kind = settings.identity.kind;
@@ -96,13 +96,15 @@ ExecutorProfile take_snapshot(const ProfilerSettings& settings,
   overhead.ticks +=
       static_cast<double>(profile.timeline.spans.size()) * (cost.timed_with_timeline - cost.timed);
 
-  profile.regions = estimate_regions(std::move(tally), ms_per_tick);
+  const std::vector<std::string> lanes = lane_names();
+  if (!profile.timeline.spans.empty()) profile.timeline.lanes = lanes;
+  profile.regions = estimate_regions(std::move(tally), lanes, ms_per_tick);
   profile.overhead_ms = std::max(overhead.ticks, 0.0) * ms_per_tick;
-  if (!settings.is_asynchronous) {
+  if (!settings.is_asynchronous && (lanes.empty() || profile.hardware.resolution_ms == 0)) {
     profile.hardware.resolution_ms = std::max(cost.empty_span, 1.0) * ms_per_tick;
   }
   profile.timeline.stream_per_thread = settings.stream_per_thread;
-  profile.shared_stream = settings.stream_was_shared && !settings.stream_per_thread;
+  profile.shared_stream = incidents.stream_was_shared();
   profile.warnings = incidents.warnings(request.has_read_device);
   profile.warnings.insert(profile.warnings.end(), locked_threads.begin(), locked_threads.end());
   if (profile.shared_stream) {

@@ -14,7 +14,6 @@ struct ProfilerSettings {
   ProfilingOptions options;
   bool is_asynchronous = false;
   bool stream_per_thread = false;
-  bool stream_was_shared = false;
   std::uint64_t resets = 0;
 };
 
@@ -32,9 +31,12 @@ struct SnapshotRequest {
   EarlierCopies* earlier = nullptr;
 };
 
+/// Called once the threads have been copied, as they may add lanes until then.
+using LaneNames = std::function<std::vector<std::string>()>;
+
 /// Merges the threads' regions by path, and words the warnings.
 ExecutorProfile take_snapshot(const ProfilerSettings& settings,
                               const std::vector<std::shared_ptr<Recorder>>& recorders, Timer& timer,
-                              const SnapshotRequest& request);
+                              const LaneNames& lane_names, const SnapshotRequest& request);
 
 }  // namespace laptime::detail

@@ -1,5 +1,7 @@
 #include "engine/tally.hpp"
 
+#include <laptime/profiling/options.hpp>
+
 #include "engine/sampler.hpp"
 #include "model/history.hpp"
 
@@ -25,11 +27,12 @@ void Tally::Clock::add(const Durations& durations, Ticks first_opened_at,
   });
 }
 
-std::size_t Tally::child(std::size_t parent, const std::string& name) {
-  const auto [known, is_new] =
-      by_parent_and_name_.try_emplace(std::to_string(parent) + '/' + name, entries_.size());
+std::size_t Tally::child(std::size_t parent, const Node& node) {
+  const auto [known, is_new] = by_parent_and_name_.try_emplace(
+      std::to_string(parent) + '/' + static_cast<char>(node.lane) + node.name, entries_.size());
   if (is_new) {
-    entries_.emplace_back().name = name;
+    entries_.emplace_back().name = node.name;
+    entries_.back().lane = node.lane;
     entries_.back().parent = parent;
   }
   return known->second;
@@ -40,8 +43,9 @@ void Tally::add(const ThreadCopy& thread) {
   std::vector<std::size_t> entry_of_node(tree.nodes.size(), 0);
   for (const NodeId id : tree.in_use) {
     const Node& node = tree.nodes[id];
-    if (id != 0) entry_of_node[id] = child(entry_of_node[node.parent], node.name);
+    if (id != 0) entry_of_node[id] = child(entry_of_node[node.parent], node);
     Entry& entry = entries_[entry_of_node[id]];
+    entry.parent_on_lane = entry_of_node[node.parent_on_lane];
     entry.calls += node.calls;
     entry.captured_calls += node.captured_calls;
     entry.threads += node.earlier_threads + (node.called_by_current_thread() ? 1 : 0);
@@ -67,15 +71,15 @@ void Tally::add(const ThreadCopy& thread) {
 
 void Tally::add_open_calls(const ThreadCopy& thread,
                            const std::vector<std::size_t>& entry_of_node) {
-  std::uint64_t open_device_ns = 0;
+  std::array<std::uint64_t, limits::lanes + 1> open_device_ns{};
   for (auto call = thread.open_calls.rbegin(); call != thread.open_calls.rend(); ++call) {
     const Node& node = thread.tree.nodes[call->node];
     Entry& entry = entries_[entry_of_node[call->node]];
     const Durations* device = thread.tree.device_of(node);
     if (device != nullptr && device->sums.count == node.calls) {
-      open_device_ns += node.device_ns_inside;
+      open_device_ns[node.lane] += node.device_ns_inside;
     }
-    entry.open_device_ns += open_device_ns;
+    entry.open_device_ns += open_device_ns[node.lane];
     ++entry.open_calls;
     if (!node.called_by_current_thread()) ++entry.threads;
     // A skipped call has no reading of its own, but began after the sampler last read the clock.

@@ -23,7 +23,9 @@ class Tally {
 
   struct Entry {
     std::string name;
+    LaneId lane = 0;
     std::size_t parent = 0;
+    std::size_t parent_on_lane = 0;  ///< The nearest ancestor on the same lane, or the root.
     std::uint64_t calls = 0;
     std::uint64_t captured_calls = 0;
     std::uint64_t open_calls = 0;
@@ -50,7 +52,7 @@ class Tally {
   std::deque<Entry>& entries() noexcept { return entries_; }
 
  private:
-  std::size_t child(std::size_t parent, const std::string& name);
+  std::size_t child(std::size_t parent, const Node& node);
   void add_open_calls(const ThreadCopy& thread, const std::vector<std::size_t>& entry_of_node);
 
   std::deque<Entry> entries_{1};

@@ -29,6 +29,7 @@ struct ThreadCopy {
   std::uint32_t calls_per_look = 0;  ///< The sampler's.
   Usage usage;
   Incidents incidents;
+  SpanLosses span_losses;
   std::size_t unread_spans = 0;
   ClockStatus unread_because;
 

@@ -21,6 +21,20 @@ void prefer_huge_pages(void* memory, std::size_t bytes) noexcept {
   madvise(memory, bytes - bytes % huge_page, MADV_HUGEPAGE);  // Mere advice: a refusal is fine.
 }
 
+void drop_spans_before(std::size_t first, TimelineLog::Track& track) {
+  auto& spans = track.spans;
+  spans.erase(std::remove_if(spans.begin(), spans.end(),
+                             [&](const auto& device) { return device.span < first; }),
+              spans.end());
+  if (spans.empty()) return;
+  const std::uint32_t first_epoch = spans.front().epoch;
+  track.epoch_gaps_ns.erase(track.epoch_gaps_ns.begin(), track.epoch_gaps_ns.begin() + first_epoch);
+  for (TimelineLog::DeviceSpan& device : spans) {
+    device.span -= static_cast<std::uint32_t>(first);
+    device.epoch -= first_epoch;
+  }
+}
+
 }  // namespace
 
 std::size_t TimelineQuota::take(std::size_t wanted) noexcept {
@@ -76,16 +90,9 @@ void TimelineLog::drop_oldest(std::size_t kept) {
   if (gone == 0) return;
   span_count_ -= gone;
   first_slot_ += gone;
-  device_spans_.erase(std::remove_if(device_spans_.begin(), device_spans_.end(),
-                                     [&](const DeviceSpan& device) { return device.span < gone; }),
-                      device_spans_.end());
-  if (epoch_gaps_ns_.empty()) return;
-  const auto first_epoch = static_cast<std::uint32_t>(
-      device_spans_.empty() ? epoch_gaps_ns_.size() - 1 : device_spans_.front().epoch);
-  epoch_gaps_ns_.erase(epoch_gaps_ns_.begin(), epoch_gaps_ns_.begin() + first_epoch);
-  for (DeviceSpan& device : device_spans_) {
-    device.span -= static_cast<std::uint32_t>(gone);
-    device.epoch -= first_epoch;
+  for (auto track = tracks_.begin(); track != tracks_.end();) {
+    drop_spans_before(gone, track->second);
+    track = track->second.spans.empty() ? tracks_.erase(track) : std::next(track);
   }
 }
 
@@ -106,17 +113,17 @@ void TimelineLog::add_activity(std::string_view name, Timeline::DeviceWork work)
   activity_.push_back(work);
 }
 
-void TimelineLog::begin_epoch(std::int64_t gap_ns) {
+void TimelineLog::add_device_span(const FinishedSpan& span) {
   const Reshaping reshaping;
-  epoch_gaps_ns_.push_back(gap_ns);
-}
-
-void TimelineLog::add_device_span(Slot slot, std::int64_t end_ns, std::int64_t duration_ns) {
-  if (!holds(slot) || epoch_gaps_ns_.empty()) return;
-  const Reshaping reshaping;
-  const auto epoch = static_cast<std::uint32_t>(epoch_gaps_ns_.size() - 1);
-  device_spans_.push_back(
-      {static_cast<std::uint32_t>(slot - first_slot_), epoch, end_ns, duration_ns});
+  const Slot slot = span.owner.timeline_slot;
+  if (!holds(slot) && tracks_.count(span.stream) == 0) return;
+  Track& track = tracks_[span.stream];
+  const std::optional<std::int64_t> gap_ns = span.position->anchor_gap_ns;
+  if (gap_ns || track.epoch_gaps_ns.empty()) track.epoch_gaps_ns.push_back(gap_ns.value_or(-1));
+  if (!holds(slot)) return;
+  track.spans.push_back({static_cast<std::uint32_t>(slot - first_slot_),
+                         static_cast<std::uint32_t>(track.epoch_gaps_ns.size() - 1),
+                         span.position->since_anchor_ns, span.duration_ns});
 }
 
 void TimelineLog::copy_to(Timeline& timeline, std::uint32_t thread) const {
@@ -132,11 +139,11 @@ void TimelineLog::copy_to(Timeline& timeline, std::uint32_t thread) const {
         names.try_emplace(span.node, static_cast<std::uint32_t>(timeline.names.size()));
     if (is_new) timeline.names.push_back(span.node->name);
     const Ticks end = std::max(span.begin, span.end == no_end ? 0 : span.end);
-    spans.push_back(
-        {entry->second, thread, host_clock::to_unix_ns(span.begin), host_clock::to_unix_ns(end)});
+    spans.push_back({entry->second, thread, host_clock::to_unix_ns(span.begin),
+                     host_clock::to_unix_ns(end), 0, 0, span.node->lane});
     depths.push_back(span.node->depth);
   }
-  place_on_host_clock(device_spans_, epoch_gaps_ns_, depths, spans);
+  for (const auto& [stream, track] : tracks_) place_on_host_clock(track, depths, spans);
   for (std::size_t slot = 0; slot < spans.size(); ++slot) {
     if (spans_[slot].end != no_end) timeline.spans.push_back(spans[slot]);
   }
@@ -160,8 +167,7 @@ void TimelineLog::clear() noexcept {
   first_slot_ = 0;
   is_out_of_memory_ = false;
   spans_.clear();
-  device_spans_.clear();
-  epoch_gaps_ns_.clear();
+  tracks_.clear();
   marks_.clear();
   names_.clear();
   activity_.clear();

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/call_tree.hpp"
+#include "engine/device_lane.hpp"
 
 namespace laptime::detail {
 
@@ -47,12 +48,18 @@ class TimelineLog {
   };
   static constexpr Ticks no_end = ~Ticks{0};
 
-  /// An end is measured from the lane's anchor event. One anchor's time is an epoch.
+  /// An end is measured from its lane's anchor event. One anchor's time is an epoch.
   struct DeviceSpan {
     std::uint32_t span;  ///< Its index among the host's.
     std::uint32_t epoch;
     std::int64_t end_ns;
     std::int64_t duration_ns;
+  };
+
+  /// The spans of one stream, in the order of their ends.
+  struct Track {
+    std::vector<DeviceSpan> spans;
+    std::vector<std::int64_t> epoch_gaps_ns;  ///< From the epoch before; negative if not known.
   };
 
   explicit TimelineLog(std::shared_ptr<TimelineQuota> quota) : quota_(std::move(quota)) {}
@@ -86,9 +93,7 @@ class TimelineLog {
   void add_mark(std::string_view name);
   void add_activity(std::string_view name, Timeline::DeviceWork work);
 
-  /// Starts an epoch `gap_ns` after the last one began; a negative gap stands for unknown.
-  void begin_epoch(std::int64_t gap_ns);
-  void add_device_span(Slot slot, std::int64_t end_ns, std::int64_t duration_ns);
+  void add_device_span(const FinishedSpan& span);
 
   /// Appends everything to `timeline`, as thread number `thread`.
   void copy_to(Timeline& timeline, std::uint32_t thread) const;
@@ -116,9 +121,9 @@ class TimelineLog {
   Slot first_slot_ = 0;
   bool is_on_ = false;
   bool is_out_of_memory_ = false;
-  std::vector<HostSpan> spans_;           ///< Those in use, then room for all that are granted.
-  std::vector<DeviceSpan> device_spans_;  ///< In stream order of their ends.
-  std::vector<std::int64_t> epoch_gaps_ns_;
+  std::vector<HostSpan> spans_;  ///< Those in use, then room for all that are granted.
+  /// A later stream at the same address carries on in the track, with an epoch of unknown gap.
+  std::unordered_map<const DeviceStream*, Track> tracks_;
   std::vector<Mark> marks_;
   std::unordered_map<std::string, std::uint32_t> names_;  ///< Of marks and activity.
   std::vector<Timeline::DeviceWork> activity_;

@@ -62,7 +62,7 @@ ClockStatus Timer::make_exclusive(EventPointer& event) noexcept {
   } catch (const std::bad_alloc&) {
     return {Code::failed, "allocating an event", "out of memory"};
   }
-  return event->handle != nullptr ? ClockStatus{} : clock_->create(event->handle);
+  return event->handle != nullptr ? ClockStatus{} : clock_->create_for_timer(event->handle);
 }
 
 ClockStatus Timer::record(EventPointer& event) noexcept {
@@ -163,6 +163,7 @@ std::optional<double> Timer::read_events(std::unique_lock<Lock>& lock, bool wait
   });
   lock.lock();
   if (status.code == Code::pending && !wait) return std::nullopt;
+  milliseconds = without_rounding_below_zero(milliseconds, resolution_ms_);
   if (status.ok() && !is_possible_span(milliseconds)) {
     status = {Code::failed, "reading the timer", "the runtime returned an impossible span"};
   }

@@ -17,6 +17,8 @@ class Timer {
  public:
   explicit Timer(DeviceClock* clock) noexcept : clock_(clock) {}
 
+  void set_resolution(double ms) noexcept { resolution_ms_ = ms; }
+
   void start() noexcept;
   void stop() noexcept;
 
@@ -50,6 +52,7 @@ class Timer {
   void count(double milliseconds);
 
   DeviceClock* const clock_;
+  std::atomic<double> resolution_ms_{0};
   Lock lock_;
   State state_ = State::idle;
   ClockStatus closed_;            ///< Why no more events are recorded; ok while they are.

@@ -1,7 +1,9 @@
 target_sources(laptime_profiling PRIVATE
   activity_log.cpp
+  clock_messages.cpp
   environment.cpp
   file_names.cpp
+  lane.cpp
   listeners/external_profiler.cpp
   listeners/markers.cpp
   listeners/nvtx.cpp

@@ -20,11 +20,6 @@ namespace this_thread = detail::this_thread;
 
 namespace {
 
-void count_as_waiting(const detail::ProfilerState& profiler, detail::Ticks waited) noexcept {
-  detail::Recorder* own = this_thread::find_recorder(profiler);
-  if (own != nullptr && waited > 0) own->add_wait(waited);
-}
-
 Profile profile_of(detail::ProfilerState& profiler, const detail::SnapshotRequest& request) {
   Profile profile;
   profile.executors.push_back(profiler.snapshot(request));
@@ -73,12 +68,14 @@ void Profiler::enable(const ProfilingOptions& options) {
   state_->configure(used);
   Runtime::instance().note_timeline(state_, used.timeline);
   if (!enabled()) state_->timer().clear();
+  state_->is_enabled = true;
   mode_ = used.operations ? Mode::operations : Mode::regions;
 }
 
 void Profiler::disable() {
   if (mode() == Mode::never_enabled) return;
   mode_ = Mode::disabled;
+  state_->is_enabled = false;
   if (!is_reentered()) Runtime::instance().note_timeline(state_, false);
 }
 
@@ -124,7 +121,7 @@ void Profiler::add_to_timeline(RegionName name, std::uint32_t stream, std::int64
 Profile Profiler::profile() {
   if (is_reentered()) return peek();
   const KeptCallerState kept;
-  count_as_waiting(*state_, state_->read_pending());
+  this_thread::count_as_waiting(*state_, state_->read_pending());
   return profile_of(*state_, {});
 }
 
@@ -138,7 +135,7 @@ void Profiler::reset() {
 }
 
 void Profiler::close() {
-  if (!is_reentered()) count_as_waiting(*state_, state_->close());
+  if (!is_reentered()) this_thread::count_as_waiting(*state_, state_->close());
 }
 
 void Profiler::set_label(std::string label) {

@@ -6,30 +6,13 @@
 #include "model/caller_state.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/listeners/markers.hpp"
+#include "runtime/regions.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/this_thread.hpp"
 
 namespace laptime {
 namespace detail {
 namespace {
-
-/// Announces a region to the listeners, and has `open(ticket)` open it. Without memory the region
-/// is left out, since the program must not fail for being profiled.
-template <class Open>
-OpenRegion announce_and_open(std::string_view name, RegionKind kind, Open open) {
-  const KeptErrno kept;
-  if (!is_reentered()) {
-    const Ticket ticket = markers::anyone_listens() ? markers::push(name) : Ticket{};
-    try {
-      Runtime::instance().saver().note_recording();
-      return open(ticket);
-    } catch (const std::bad_alloc&) {
-      if (ticket.on_close != nullptr) ticket.on_close(ticket);
-    }
-  }
-  if (kind == RegionKind::pushed) ++thread_state.unrecorded_pushes;
-  return {};
-}
 
 [[gnu::noinline]] OpenRegion open_in_full(const std::shared_ptr<ProfilerState>& profiler,
                                           std::string_view name, Work work, RegionKind kind) {
@@ -60,11 +43,31 @@ OpenRegion announce_and_open(std::string_view name, RegionKind kind, Open open) 
 
 }  // namespace
 
+void push_while_off(const ProfilerState& profiler) {
+  Recorder* recorder = is_reentered() ? nullptr : this_thread::find_recorder(profiler);
+  if (recorder == nullptr || !recorder->push_unrecorded()) ++thread_state.unrecorded_pushes;
+}
+
+void pop_in_full(const std::shared_ptr<ProfilerState>& profiler) noexcept {
+  const KeptErrno kept;
+  Recorder* recorder = is_reentered() ? nullptr : this_thread::find_recorder(*profiler);
+  if (recorder != nullptr && recorder->pop()) return;
+  if (thread_state.unrecorded_pushes > 0) {
+    --thread_state.unrecorded_pushes;
+    return;
+  }
+  try {
+    if (!is_reentered() && profiler->is_enabled) this_thread::recorder(profiler).note_stray_pop();
+  } catch (const std::bad_alloc&) {
+    // Only a warning is lost.
+  }
+}
+
 OpenRegion open_unowned_region(std::string_view name) {
   if (is_reentered()) return {};
   if (Recorder* recorder = this_thread::innermost_recorder()) {
     return announce_and_open(name, RegionKind::scoped, [&](const Ticket& ticket) {
-      return OpenRegion{recorder, recorder->open(name, {}, RegionKind::scoped, ticket)};
+      return OpenRegion{recorder, recorder->open_inside(name, RegionKind::scoped, ticket)};
     });
   }
   if (Profiler* process = environment::process_profiler()) {
@@ -100,28 +103,12 @@ void Profiler::push(std::string_view name, Work work) {
   if (enabled()) {
     detail::open_region(state_, name, detail::NameEnds(name), work, RegionKind::pushed,
                         detail::thread_state);
-    return;
+  } else {
+    detail::push_while_off(*state_);
   }
-  detail::Recorder* recorder =
-      detail::is_reentered() ? nullptr : this_thread::find_recorder(*state_);
-  if (recorder == nullptr || !recorder->push_unrecorded()) ++detail::thread_state.unrecorded_pushes;
 }
 
-void Profiler::pop() noexcept {
-  const detail::KeptErrno kept;
-  const bool can_lock = !detail::is_reentered();
-  detail::Recorder* recorder = can_lock ? this_thread::find_recorder(*state_) : nullptr;
-  if (recorder != nullptr && recorder->pop()) return;
-  if (detail::thread_state.unrecorded_pushes > 0) {
-    --detail::thread_state.unrecorded_pushes;
-    return;
-  }
-  try {
-    if (can_lock && enabled()) this_thread::recorder(state_).note_stray_pop();
-  } catch (const std::bad_alloc&) {
-    // Only a warning is lost.
-  }
-}
+void Profiler::pop() noexcept { detail::pop_in_full(state_); }
 
 void mark(RegionName name) try {
   if (detail::is_reentered()) return;

@@ -175,6 +175,11 @@ Recorder& recorder(const std::shared_ptr<ProfilerState>& profiler) {
   return *entry.recorder;
 }
 
+void count_as_waiting(const ProfilerState& profiler, Ticks waited) noexcept {
+  Recorder* own = find_recorder(profiler);
+  if (own != nullptr && waited > 0) own->add_wait(waited);
+}
+
 Recorder* innermost_recorder() noexcept {
   if (current == nullptr) return nullptr;
   Recorder* innermost = nullptr;

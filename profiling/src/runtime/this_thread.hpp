@@ -11,6 +11,9 @@ Recorder* find_recorder(const ProfilerState& profiler) noexcept;
 /// The same, but made if need be. It becomes the one that the fast path tries.
 Recorder& recorder(const std::shared_ptr<ProfilerState>& profiler);
 
+/// Adds `waited` to the regions that this thread has open on `profiler`.
+void count_as_waiting(const ProfilerState& profiler, Ticks waited) noexcept;
+
 /// The recorder with the innermost open region, or null.
 Recorder* innermost_recorder() noexcept;
 

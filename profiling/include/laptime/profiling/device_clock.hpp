@@ -3,11 +3,12 @@
 #include <cstddef>
 #include <functional>
 #include <laptime/profiling/export.hpp>
+#include <string_view>
 
 namespace laptime {
 
-/// The outcome of a DeviceClock call. Both strings must outlive the profiler.
-struct ClockStatus {
+/// The outcome of a DeviceClock call. Both strings must outlive the profiler, as literals do.
+struct LAPTIME_EXPORT ClockStatus {
   enum class Code {
     ok,
     pending,    ///< The device has not reached the event yet.
@@ -22,6 +23,10 @@ struct ClockStatus {
 
   /// Whether the call did what was asked.
   bool ok() const noexcept { return code == Code::ok; }
+
+  /// For a reason that is no literal, such as an exception's. The library keeps a copy of each of
+  /// the first 1,024 different texts, cut to 1,024 bytes; later ones read "a further error".
+  static ClockStatus with_message(Code code, const char* call, std::string_view reason) noexcept;
 };
 
 /// All that the profiler knows of a device: timestamps ("events") placed in one in-order stream.
@@ -71,6 +76,16 @@ class LAPTIME_EXPORT DeviceClock {
 
   /// From here on the stream may have been destroyed by its owner: do not touch it again.
   virtual void forget_stream() noexcept {}
+
+  /// Makes work that is queued on this stream from now on wait for all that has been queued on the
+  /// stream of `other`, without making the host wait. It must do so in a graph capture too.
+  virtual ClockStatus order_after([[maybe_unused]] DeviceClock& other) noexcept {
+    return {ClockStatus::Code::declined, "", "this clock cannot make its stream wait for another"};
+  }
+
+  /// As create(), for the timer. A program may read its results once it has the timer's span, so
+  /// a runtime must not use a lighter kind of event here, as it may for regions.
+  virtual ClockStatus create_for_timer(Event& event) noexcept { return create(event); }
 };
 
 }  // namespace laptime

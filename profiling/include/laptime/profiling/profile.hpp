@@ -72,6 +72,8 @@ struct Region {
   double open_ms = 0;  ///< How long the oldest of the open calls has been running.
   /// Of an outermost region: the part of `host.total_ms` spent on threads other than the main one.
   double worker_ms = 0;
+  /// Empty on the executor's own stream. `device` covers only descendants on the same lane.
+  std::string lane{};
 };
 
 /// The spans of the timer that the program read, on the clock that the timer uses.

@@ -5,6 +5,7 @@
 #include <laptime/profiling/detail/name_ends.hpp>
 #include <laptime/profiling/device_clock.hpp>
 #include <laptime/profiling/error.hpp>
+#include <laptime/profiling/lane.hpp>
 #include <laptime/profiling/options.hpp>
 #include <laptime/profiling/profile.hpp>
 #include <laptime/profiling/region.hpp>
@@ -103,6 +104,15 @@ class LAPTIME_EXPORT Profiler {
       --detail::thread_state.unrecorded_pushes;
     }
   }
+
+  /// Adds a further stream to this profiler's tree. Lanes of one name are reported as one.
+  /// Throws InputError for a null clock, an empty name, or too many names.
+  Lane lane(std::string name, std::unique_ptr<DeviceClock> clock);
+
+  /// Makes this profiler's stream wait for what has been queued on `lane`; the host does not wait.
+  /// It does so whether or not profiling is on, and is timed as the region "wait for <name>".
+  /// Throws DeviceError if it cannot, or InputError for another profiler's lane.
+  void wait_for(const Lane& lane);
 
   /// Counts its own lifetime as waiting, in the regions that are open on this thread.
   class Wait {

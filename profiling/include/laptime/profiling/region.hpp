@@ -66,6 +66,7 @@ class [[nodiscard]] ScopedRegion {
   }
 
  private:
+  friend class Lane;
   friend class Profiler;
   ScopedRegion(detail::Recorder* recorder, std::uint64_t token) noexcept
       : region_{recorder, token} {}

@@ -17,6 +17,8 @@ struct Timeline {
     std::int64_t host_end_ns = 0;
     std::int64_t device_begin_ns = 0;  ///< Both device times are 0 without a device span.
     std::int64_t device_end_ns = 0;
+    std::uint32_t lane =
+        0;  ///< 0 for the executor's own stream, else 1 more than its index in `lanes`.
 
     /// Whether the call has a device span.
     bool on_device() const noexcept { return device_end_ns != 0; }
@@ -43,6 +45,7 @@ struct Timeline {
   std::vector<DeviceWork> activity;
   std::uint64_t dropped = 0;       ///< Entries past the limit.
   bool stream_per_thread = false;  ///< Each thread's device spans are on a stream of its own.
+  std::vector<std::string> lanes{};
 
   /// Whether there is nothing to draw.
   bool empty() const noexcept { return spans.empty() && marks.empty() && activity.empty(); }

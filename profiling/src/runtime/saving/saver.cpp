@@ -83,11 +83,13 @@ std::vector<std::shared_ptr<SavedReport>> Saver::reports() const {
 void Saver::enlist(SavedReport& report, const std::shared_ptr<ProfilerState>& profiler) {
   this_thread::register_thread();
   report.enlist(profiler);
-  // The vendor's runtime has started by now, so this handler runs before that one unloads.
+  if (profiler->is_asynchronous()) note_device();
+}
+
+void Saver::note_device() {
   const Runtime::Change change;
-  if (profiler->is_asynchronous() && !has_device_exit_handler_) {
+  if (has_reports_ && !has_device_exit_handler_)
     has_device_exit_handler_ = std::atexit(read_devices_at_exit) == 0;
-  }
 }
 
 void Saver::retire(ProfilerState& profiler) noexcept try {

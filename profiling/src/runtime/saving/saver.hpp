@@ -18,6 +18,8 @@ class Saver {
   bool has_reports() const noexcept { return has_reports_; }
 
   void enlist(SavedReport& report, const std::shared_ptr<ProfilerState>& profiler);
+  /// Called once a vendor's runtime has started, to read pending spans at exit before it unloads.
+  void note_device();
   void retire(ProfilerState& profiler) noexcept;
 
   /// Called whenever something is about to be recorded. The first time, it starts the thread and
