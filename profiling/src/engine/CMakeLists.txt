@@ -1,5 +1,6 @@
 target_sources(laptime_profiling PRIVATE
   call_tree.cpp
+  counter_store.cpp
   device_lane.cpp
   device_placement.cpp
   estimate.cpp
@@ -16,6 +17,7 @@ target_sources(laptime_profiling PRIVATE
   region_stack.cpp
   sampler.cpp
   snapshot.cpp
+  span_table.cpp
   tally.cpp
   timeline_log.cpp
   timer.cpp)

@@ -1,5 +1,6 @@
 #include "engine/call_tree.hpp"
 
+#include <cmath>
 #include <laptime/profiling/options.hpp>
 
 #include "engine/lock.hpp"
@@ -117,6 +118,18 @@ void CallTree::advance_history(Node& node, Ticks now) {
   node.interval_end = figures_.histories.advance(node.history, now, node.calls - 1, node.host.sums);
 }
 
+void CallTree::add_count(Node& node, std::string_view counter, double amount) noexcept try {
+  // Sums of larger amounts could not be saved. The comparison also leaves out a NaN.
+  constexpr double largest = 1e60;
+  if (counter.size() > limits::name_bytes) figures_.limits_passed.name = true;
+  const bool is_sane = std::isgreater(amount, 0.0) && std::isless(amount, largest);
+  if (!figures_.counters.add(node.counters, shortened(counter), is_sane ? amount : 0)) {
+    figures_.limits_passed.counters = true;
+  }
+} catch (const std::bad_alloc&) {
+  figures_.limits_passed.memory = true;
+}
+
 void CallTree::expect_device_time(Node& node) {
   if (node.device != 0) return;
   const Reshaping reshaping;
@@ -160,6 +173,7 @@ void CallTree::reset() {
   figures_.on_device.clear();
   figures_.histograms.clear();
   figures_.histories.clear();
+  figures_.counters = {};
   figures_.limits_passed = {};
   outgrows_cache_ = false;
 }

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "engine/counter_store.hpp"
 #include "engine/device_stream.hpp"
 #include "engine/durations.hpp"
 #include "engine/history_store.hpp"
@@ -42,6 +43,7 @@ struct alignas(64) Node {
   std::uint32_t depth = 0;
   /// Its place in CallTree::Figures::on_device; 0 unless a call was meant to be timed there.
   std::uint32_t device = 0;
+  CounterStore::List counters = 0;
   HistoryCursor history;
   SamplingState sampling;
   SkippedCalls skipped;
@@ -87,6 +89,7 @@ class CallTree {
     bool depth = false;
     bool regions = false;
     bool name = false;
+    bool counters = false;
     bool memory = false;
   };
 
@@ -99,6 +102,7 @@ class CallTree {
     std::vector<NodeId> in_use;  ///< In order of first opening, so each after its parent.
     std::vector<Durations> on_device;
     HistoryStore histories;
+    CounterStore counters;
     LimitsPassed limits_passed;
 
     const Durations* device_of(const Node& node) const noexcept {
@@ -142,6 +146,8 @@ class CallTree {
     }
     if (LAPTIME_RARELY(outgrows_cache_)) prefetch_after(node.id);
   }
+
+  void add_count(Node& node, std::string_view counter, double amount) noexcept;
 
   /// Marks a region as one whose calls should have device times.
   void expect_device_time(Node& node);

@@ -113,6 +113,8 @@ class Estimator {
     region.flops += entry.flops;
     region.wait_ms += to_ms(entry.waited);
     Region& parent = regions_[entry.parent];
+    for (const auto& [name, amount] : entry.counters) region.counters[name] += amount;
+    for (const auto& [name, amount] : region.counters) parent.counters[name] += amount;
     parent.bytes += region.bytes;
     parent.flops += region.flops;
     parent.wait_ms += region.wait_ms;

@@ -30,12 +30,15 @@ void IncidentReport::NamedCount::add(const Incidents::Count& count, const CallTr
 void IncidentReport::add(const ThreadCopy& thread) {
   stray_pops_.add(thread.incidents.stray_pops, thread.tree);
   missing_pops_.add(thread.incidents.missing_pops, thread.tree);
+  cut_short_.add(thread.incidents.cut_short, thread.tree);
+  homeless_work_ += thread.incidents.homeless_work;
   open_at_reset_.add(thread.incidents.open_at_reset, thread.tree);
   spans_.merge(thread.span_losses);
   const CallTree::LimitsPassed& limits = thread.tree.limits_passed;
   limits_.depth |= limits.depth;
   limits_.regions |= limits.regions;
   limits_.name |= limits.name;
+  limits_.counters |= limits.counters;
   limits_.memory |= limits.memory;
   if (thread.unread_spans > 0) unread_because_ = thread.unread_because;
   unread_ += thread.unread_spans;
@@ -63,6 +66,12 @@ std::vector<std::string> IncidentReport::warnings(bool has_read_device) const {
   say_if(missing_pops_.times > 0,
          "{} region(s), first \"{}\", were never popped and ended with their scope or thread.",
          missing_pops_.times, missing_pops_.first);
+  say_if(cut_short_.times > 0,
+         "{} region(s), first \"{}\", outlived the region around them and were cut short at its "
+         "end. Use span() to time what does not nest.",
+         cut_short_.times, cut_short_.first);
+  say_if(homeless_work_ > 0,
+         "{} add_work or count call(s) were outside any region and were ignored.", homeless_work_);
   say_if(open_at_reset_.times > 0,
          "{} region(s), first \"{}\", were open at the reset; those calls count from the reset on.",
          open_at_reset_.times, open_at_reset_.first);
@@ -72,6 +81,8 @@ std::vector<std::string> IncidentReport::warnings(bool has_read_device) const {
          "Regions past the limit of {} distinct regions on a thread count in their parent.",
          limits::regions_per_thread);
   say_if(limits_.name, "Names longer than the limit of {} bytes were cut.", limits::name_bytes);
+  say_if(limits_.counters, "Counters past the limit of {} names on a thread were ignored.",
+         limits::counters_per_thread);
   say_if(limits_.memory, "Memory ran out: some calls are untimed, or count in their parent.");
   return lines;
 }

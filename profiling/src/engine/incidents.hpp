@@ -24,7 +24,9 @@ struct Incidents {
 
   Count stray_pops;  ///< With the region that was open, if any.
   Count missing_pops;
+  Count cut_short;  ///< Scoped regions whose guards outlived the region around them.
   Count open_at_reset;
+  std::uint64_t homeless_work = 0;  ///< Calls of add_work and count outside any region.
 };
 
 /// Gathers the incidents of all threads into one sentence for each kind.
@@ -47,7 +49,9 @@ class IncidentReport {
 
   NamedCount stray_pops_;
   NamedCount missing_pops_;
+  NamedCount cut_short_;
   NamedCount open_at_reset_;
+  std::uint64_t homeless_work_ = 0;
   SpanLosses spans_;
   CallTree::LimitsPassed limits_;
   std::size_t unread_ = 0;

@@ -77,6 +77,18 @@ std::shared_ptr<DeviceStream> ProfilerState::add_lane(const std::string& name,
   return stream;
 }
 
+std::shared_ptr<SpanTable> ProfilerState::span_table() const {
+  const std::lock_guard lock(lock_);
+  return spans_;
+}
+
+std::shared_ptr<SpanTable> ProfilerState::make_span_table(Ticks run_start) {
+  const std::lock_guard lock(lock_);
+  const Reshaping reshaping;
+  if (spans_ == nullptr) spans_ = std::make_shared<SpanTable>(run_start);
+  return spans_;
+}
+
 Ticks ProfilerState::close_lane(DeviceStream& stream) {
   const std::lock_guard reading(reading_lock_);
   stream.is_retired = true;
@@ -117,24 +129,29 @@ Ticks ProfilerState::read_pending(const Patience& patience) {
 ExecutorProfile ProfilerState::snapshot(const SnapshotRequest& request) {
   ProfilerSettings settings;
   std::vector<std::shared_ptr<Recorder>> threads;
+  std::shared_ptr<SpanTable> spans;
   {
     const Lock::Reading reading(lock_, request.patience);
     if (!reading) throw Error("a profiler stayed locked");
     settings = settings_;
     threads = recorders_;
+    spans = spans_;
   }
   const auto lane_names = [&] {
     const Lock::Reading reading(lock_, request.patience);
     if (!reading) throw Error("a profiler stayed locked");
     return lane_names_;
   };
-  return take_snapshot(settings, threads, timer_, lane_names, request);
+  ExecutorProfile profile = take_snapshot(settings, threads, timer_, lane_names, request);
+  if (spans != nullptr) add_spans(profile, *spans, request.patience);
+  return profile;
 }
 
 void ProfilerState::reset() {
   const std::lock_guard reading(reading_lock_);
   quota_->refill();
   timer_.forget_spans();
+  if (const std::shared_ptr<SpanTable> spans = span_table()) spans->reset();
   for (const auto& recorder : recorders()) recorder->reset();
   const std::lock_guard lock(lock_);
   ++settings_.resets;
@@ -181,6 +198,7 @@ void ProfilerState::restart_in_child(const std::shared_ptr<Recorder>& own, const
   }
   lane_streams_.clear();
   if (!recorders_.empty()) abandon(recorders_);
+  if (spans_ != nullptr) abandon(spans_);
   timer_.restart_in_child();
   quota_->refill();
   if (own == nullptr) return;

@@ -5,6 +5,7 @@
 
 #include "engine/recorder.hpp"
 #include "engine/snapshot.hpp"
+#include "engine/span_table.hpp"
 #include "engine/timer.hpp"
 
 namespace laptime::detail {
@@ -27,6 +28,10 @@ class ProfilerState {
 
   /// A recorder for the calling thread: one whose thread has ended, or a new one.
   std::shared_ptr<Recorder> claim_recorder(const ThreadRole& role);
+
+  /// Null until the first span has made one.
+  std::shared_ptr<SpanTable> span_table() const;
+  std::shared_ptr<SpanTable> make_span_table(Ticks run_start);
 
   /// Throws InputError past the limit on names.
   std::shared_ptr<DeviceStream> add_lane(const std::string& name,
@@ -85,6 +90,7 @@ class ProfilerState {
   std::vector<std::weak_ptr<DeviceStream>> lane_streams_;
   std::vector<std::shared_ptr<Recorder>> recorders_;
   std::shared_ptr<TimelineQuota> quota_;
+  std::shared_ptr<SpanTable> spans_;
   Timer timer_;
 };
 

@@ -52,9 +52,9 @@ std::uint64_t Recorder::open_locked(std::string_view name, Work work, RegionKind
   return frame.token;
 }
 
-std::uint64_t Recorder::open_unrecorded(const Ticket& ticket) {
+std::uint64_t Recorder::open_unrecorded(RegionKind kind, const Ticket& ticket) {
   const std::lock_guard lock(lock_);
-  return stack_.push_placeholder(Timing::unrecorded, RegionKind::scoped, ticket);
+  return stack_.push_placeholder(Timing::unrecorded, kind, ticket);
 }
 
 bool Recorder::push_unrecorded() {
@@ -125,8 +125,10 @@ void Recorder::close(std::uint64_t token) noexcept {
   if (!stack_.is_open(token)) return stack_.note_stale_guard_gone();
   while (stack_.top().token > token) {
     const Frame& inner = stack_.top();
-    if (inner.kind != RegionKind::pushed) stack_.note_closed_before_guard();
-    if (inner.recorded()) incidents_.missing_pops.note(*inner.node);
+    const bool has_guard = inner.kind != RegionKind::pushed;
+    if (has_guard) stack_.note_closed_before_guard();
+    if (inner.recorded())
+      (has_guard ? incidents_.cut_short : incidents_.missing_pops).note(*inner.node);
     close_top(lock);
   }
   if (stack_.top().token == token) close_top(lock);
@@ -250,9 +252,30 @@ void Recorder::note_stray_pop() noexcept {
   incidents_.stray_pops.note(*stack_.top().node);
 }
 
-std::uint64_t Recorder::innermost() noexcept {
+Recorder::Innermost Recorder::innermost() noexcept {
   const std::lock_guard lock(lock_);
-  return stack_.innermost().token;
+  return {stack_.innermost().token, stack_.top().token};
+}
+
+/// Null if the innermost call is not recorded, or runs nothing because it is being captured.
+Frame* Recorder::frame_for_work(bool warns) noexcept {
+  if (stack_.empty() && warns) ++incidents_.homeless_work;
+  Frame& top = stack_.top();
+  return top.timing == Timing::unrecorded || top.timing == Timing::captured ? nullptr : &top;
+}
+
+void Recorder::add_work(Work work, bool warns) noexcept {
+  const std::lock_guard lock(lock_);
+  Frame* frame = frame_for_work(warns);
+  if (frame == nullptr) return;
+  if (frame->recorded()) return frame->add_work(work);
+  frame->node->bytes += work.bytes;
+  frame->node->flops += work.flops;
+}
+
+void Recorder::add_count(std::string_view counter, double amount, bool warns) noexcept {
+  const std::lock_guard lock(lock_);
+  if (Frame* frame = frame_for_work(warns)) tree_.add_count(*frame->node, counter, amount);
 }
 
 void Recorder::add_wait(Ticks waited) noexcept {

@@ -43,7 +43,7 @@ class alignas(64) Recorder final : SpanReceiver {
   void close(std::uint64_t token) noexcept;
 
   /// Opens a region for the listeners alone.
-  std::uint64_t open_unrecorded(const Ticket& ticket);
+  std::uint64_t open_unrecorded(RegionKind kind, const Ticket& ticket);
 
   /// Notes a push made while profiling is off. False if no region is open to confuse it with.
   bool push_unrecorded();
@@ -52,8 +52,17 @@ class alignas(64) Recorder final : SpanReceiver {
   bool pop() noexcept;
   void note_stray_pop() noexcept;
 
-  /// The token of the innermost open region, or 0.
-  std::uint64_t innermost() noexcept;
+  /// The tokens of the innermost recorded call and of the last call of any kind; 0 if there is
+  /// none.
+  struct Innermost {
+    std::uint64_t recorded;
+    std::uint64_t any;
+  };
+  Innermost innermost() noexcept;
+
+  /// `warns` says whether a call outside any region is worth a warning.
+  void add_work(Work work, bool warns) noexcept;
+  void add_count(std::string_view counter, double amount, bool warns) noexcept;
   void add_wait(Ticks waited) noexcept;
   /// False if there is no timeline.
   bool add_mark(std::string_view name);
@@ -65,6 +74,13 @@ class alignas(64) Recorder final : SpanReceiver {
   inline std::uint64_t open_quickly(std::string_view name, NameEnds ends, Work work,
                                     RegionKind kind, ThreadState& thread) noexcept;
   inline bool close_quickly(std::uint64_t token, const ThreadState& thread) noexcept;
+
+  /// Only if this recorder has the thread's innermost region, on the profiler's own stream.
+  inline std::uint64_t open_inside_quickly(std::string_view name, NameEnds ends, RegionKind kind,
+                                           bool may_be_outermost, ThreadState& thread) noexcept;
+  /// These two only if the innermost call's token is at least `from`.
+  inline bool pop_quickly(std::uint64_t from, const ThreadState& thread) noexcept;
+  inline bool add_work_quickly(Work work, std::uint64_t from, const ThreadState& thread) noexcept;
 
   // Reading, resetting and handing over, in recorder_upkeep.cpp. One thread at a time may be in the
   // first three.
@@ -97,7 +113,10 @@ class alignas(64) Recorder final : SpanReceiver {
 
   inline std::uint64_t open_in_fast_path(std::string_view name, NameEnds ends, Work work,
                                          RegionKind kind, ThreadState& thread) noexcept;
-  inline bool close_in_fast_path(std::uint64_t token) noexcept;
+  inline bool close_in_fast_path() noexcept;
+  template <class Body>
+  inline auto in_fast_path(const ThreadState& thread, Body body) noexcept;
+  Frame* frame_for_work(bool warns) noexcept;
 
   std::uint64_t open_locked(std::string_view name, Work work, RegionKind kind, const Ticket& ticket,
                             LaneId lane_id, DeviceLane* lane);

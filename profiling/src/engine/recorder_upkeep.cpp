@@ -123,7 +123,10 @@ void Recorder::release_device(const DeviceStream* only) noexcept {
     }
     lanes_.remove(lane);
   }
-  if (only == nullptr) uses_own_lane_ = false;
+  if (only != nullptr) return;
+  uses_own_lane_ = false;
+  // Only the full form of a call notices that the profiler is gone.
+  fast_path_ = FastPath::none;
 }
 
 bool Recorder::has_guards() noexcept {

@@ -117,4 +117,22 @@ ExecutorProfile take_snapshot(const ProfilerSettings& settings,
   return profile;
 }
 
+void add_spans(ExecutorProfile& profile, SpanTable& table, const Patience& patience) {
+  const std::optional<ThreadCopy> copy = table.copy(patience);
+  if (!copy) {
+    profile.warnings.emplace_back("The spans stayed locked, and are missing.");
+    return;
+  }
+  Tally tally;
+  tally.add(*copy);
+  profile.spans = estimate_regions(std::move(tally), {}, 1e-6 * host_clock::nanoseconds_per_tick());
+  for (Region& span : profile.spans) span.threads = 0;  // A span belongs to no thread.
+  const CallTree::LimitsPassed& passed = copy->tree.limits_passed;
+  if (passed.regions || passed.memory) {
+    profile.warnings.push_back(
+        fmt::format("Spans past the limit of {} names, or without memory, were left out.",
+                    limits::regions_per_thread));
+  }
+}
+
 }  // namespace laptime::detail

@@ -3,6 +3,7 @@
 #include <laptime/profiling/profiler.hpp>
 
 #include "engine/recorder.hpp"
+#include "engine/span_table.hpp"
 #include "engine/timer.hpp"
 
 namespace laptime::detail {
@@ -38,5 +39,7 @@ using LaneNames = std::function<std::vector<std::string>()>;
 ExecutorProfile take_snapshot(const ProfilerSettings& settings,
                               const std::vector<std::shared_ptr<Recorder>>& recorders, Timer& timer,
                               const LaneNames& lane_names, const SnapshotRequest& request);
+
+void add_spans(ExecutorProfile& profile, SpanTable& table, const Patience& patience);
 
 }  // namespace laptime::detail

@@ -51,6 +51,7 @@ void Tally::add(const ThreadCopy& thread) {
     entry.threads += node.earlier_threads + (node.called_by_current_thread() ? 1 : 0);
     entry.bytes += node.bytes;
     entry.flops += node.flops;
+    tree.counters.add_to(entry.counters, node.counters);
     entry.waited += node.waited;
     entry.skipped.merge(node.skipped);
     entry.skipped.merge(unseen_stretch(node, thread.taken_at, thread.calls_per_look));

@@ -32,6 +32,7 @@ class Tally {
     std::uint64_t threads = 0;
     double bytes = 0;
     double flops = 0;
+    std::map<std::string, double> counters;
     Ticks waited = 0;
     Ticks open_for = 0;  ///< For the root: since each thread's first call.
     Ticks longest_open = 0;

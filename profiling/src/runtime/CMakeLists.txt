@@ -10,6 +10,7 @@ target_sources(laptime_profiling PRIVATE
   listeners/roctx.cpp
   listeners/running_logs.cpp
   process.cpp
+  process_profiler.cpp
   profiler.cpp
   regions.cpp
   runtime.cpp
@@ -21,4 +22,6 @@ target_sources(laptime_profiling PRIVATE
   saving/saved_report.cpp
   saving/saver.cpp
   saving/signal_handlers.cpp
-  this_thread.cpp)
+  span.cpp
+  this_thread.cpp
+  unowned_regions.cpp)

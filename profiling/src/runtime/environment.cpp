@@ -8,6 +8,7 @@
 
 #include "engine/forks.hpp"
 #include "model/caller_state.hpp"
+#include "runtime/listeners/markers.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/saving/complain.hpp"
 
@@ -65,7 +66,6 @@ Settings read_settings() {
 }
 
 MadeOnce<Settings> settings_once;
-MadeOnce<Profiler> process_profiler_once;
 
 const Settings& settings() {
   Runtime::instance();  // Its fork handlers must be in place before there is anything to restart.
@@ -87,14 +87,13 @@ ProfilingOptions extend(ProfilingOptions chosen) {
   return chosen;
 }
 
-Profiler* process_profiler() {
-  if (settings().report == nullptr) return nullptr;
-  return &process_profiler_once.get([] { return Profiler({process_label, "host", ""}); });
-}
+bool has_report() { return settings().report != nullptr; }
 
 void restart_in_child() noexcept {
   const Settings* inherited = settings_once.if_made();
-  if (inherited != nullptr && inherited->report == nullptr) new (&settings_once) MadeOnce<Settings>;
+  if (inherited == nullptr || inherited->report != nullptr) return;
+  new (&settings_once) MadeOnce<Settings>;
+  markers::set_sink(markers::variables_unread, true);
 }
 
 }  // namespace detail::environment

@@ -13,8 +13,7 @@ bool enlist(const std::shared_ptr<ProfilerState>& profiler);
 /// The options for enlisted profilers: `chosen`, plus what the variables ask for.
 ProfilingOptions extend(ProfilingOptions chosen);
 
-/// Takes the regions that belong to no executor. Null without LAPTIME_PROFILE.
-Profiler* process_profiler();
+bool has_report();
 
 /// A child of a process that had no report may set the variables for itself.
 void restart_in_child() noexcept;

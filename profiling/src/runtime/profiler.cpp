@@ -7,6 +7,7 @@
 #include "engine/forks.hpp"
 #include "model/caller_state.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/process_profiler.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/this_thread.hpp"
 
@@ -70,12 +71,14 @@ void Profiler::enable(const ProfilingOptions& options) {
   if (!enabled()) state_->timer().clear();
   state_->is_enabled = true;
   mode_ = used.operations ? Mode::operations : Mode::regions;
+  detail::process_profiler::note_switch(*this);
 }
 
 void Profiler::disable() {
   if (mode() == Mode::never_enabled) return;
   mode_ = Mode::disabled;
   state_->is_enabled = false;
+  detail::process_profiler::note_switch(*this);
   if (!is_reentered()) Runtime::instance().note_timeline(state_, false);
 }
 

@@ -1,13 +1,10 @@
-// Where each region goes: to which recorder, by the fast path or in full, and to which listeners.
+// The regions of a named profiler, by the fast path or in full.
+
+#include "runtime/regions.hpp"
 
 #include <laptime/profiling/profiler.hpp>
 
 #include "engine/fast_path.hpp"
-#include "model/caller_state.hpp"
-#include "runtime/environment.hpp"
-#include "runtime/listeners/markers.hpp"
-#include "runtime/regions.hpp"
-#include "runtime/runtime.hpp"
 #include "runtime/this_thread.hpp"
 
 namespace laptime {
@@ -18,7 +15,13 @@ namespace {
                                           std::string_view name, Work work, RegionKind kind) {
   return announce_and_open(name, kind, [&](const Ticket& ticket) {
     Recorder& recorder = this_thread::recorder(profiler);
-    return OpenRegion{&recorder, recorder.open(name, work, kind, ticket)};
+    // A thread that has merely come from another profiler need not take the full form.
+    std::uint64_t token =
+        ticket.on_close == nullptr
+            ? recorder.open_quickly(name, NameEnds(name), work, kind, thread_state)
+            : 0;
+    if (token == 0) token = recorder.open(name, work, kind, ticket);
+    return OpenRegion{&recorder, token};
   });
 }
 
@@ -45,7 +48,10 @@ namespace {
 
 void push_while_off(const ProfilerState& profiler) {
   Recorder* recorder = is_reentered() ? nullptr : this_thread::find_recorder(profiler);
-  if (recorder == nullptr || !recorder->push_unrecorded()) ++thread_state.unrecorded_pushes;
+  if (recorder != nullptr && recorder->push_unrecorded()) return;
+  ++thread_state.unrecorded_pushes;
+  // If this finds no region open, later pushes do not even come here.
+  if (!is_reentered()) this_thread::innermost_recorder();
 }
 
 void pop_in_full(const std::shared_ptr<ProfilerState>& profiler) noexcept {
@@ -63,21 +69,12 @@ void pop_in_full(const std::shared_ptr<ProfilerState>& profiler) noexcept {
   }
 }
 
-OpenRegion open_unowned_region(std::string_view name) {
-  if (is_reentered()) return {};
-  if (Recorder* recorder = this_thread::innermost_recorder()) {
-    return announce_and_open(name, RegionKind::scoped, [&](const Ticket& ticket) {
-      return OpenRegion{recorder, recorder->open_inside(name, RegionKind::scoped, ticket)};
-    });
-  }
-  if (Profiler* process = environment::process_profiler()) {
-    return process->open(name, NameEnds(name), {}, thread_state);
-  }
-  if (!markers::anyone_listens()) return {};
-  return announce_and_open(name, RegionKind::scoped, [](const Ticket& ticket) {
-    Recorder& recorder = this_thread::unowned_recorder();
-    return OpenRegion{&recorder, recorder.open_unrecorded(ticket)};
-  });
+Recorder* recorder_for_work(const std::shared_ptr<ProfilerState>& profiler) noexcept try {
+  if (is_reentered()) return nullptr;
+  Recorder* known = this_thread::find_recorder(*profiler);
+  return known != nullptr || !profiler->is_enabled ? known : &this_thread::recorder(profiler);
+} catch (const std::bad_alloc&) {
+  return nullptr;
 }
 
 void close_region(OpenRegion region, const ThreadState& thread) noexcept {
@@ -87,7 +84,6 @@ void close_region(OpenRegion region, const ThreadState& thread) noexcept {
 }  // namespace detail
 
 using detail::RegionKind;
-namespace this_thread = detail::this_thread;
 
 detail::OpenRegion Profiler::open(std::string_view name, detail::NameEnds ends, Work work,
                                   detail::ThreadState& thread) {
@@ -99,33 +95,31 @@ detail::OpenRegion Profiler::open_uncapturable(std::string_view name, detail::Na
   return detail::open_region(state_, name, ends, work, RegionKind::uncapturable, thread);
 }
 
-void Profiler::push(std::string_view name, Work work) {
-  if (enabled()) {
-    detail::open_region(state_, name, detail::NameEnds(name), work, RegionKind::pushed,
-                        detail::thread_state);
-  } else {
-    detail::push_while_off(*state_);
-  }
+void Profiler::push(std::string_view name, detail::NameEnds ends, Work work,
+                    detail::ThreadState& thread) {
+  detail::open_region(state_, name, ends, work, RegionKind::pushed, thread);
 }
 
-void Profiler::pop() noexcept { detail::pop_in_full(state_); }
+void Profiler::push_while_off() { detail::push_while_off(*state_); }
 
-void mark(RegionName name) try {
-  if (detail::is_reentered()) return;
-  const detail::KeptErrno kept;
-  detail::Runtime& runtime = detail::Runtime::instance();
-  if (detail::markers::anyone_listens()) detail::markers::mark(name.text());
-  detail::Recorder* innermost = this_thread::innermost_recorder();
-  if (innermost != nullptr && innermost->add_mark(name.text())) return;
-  std::shared_ptr<detail::ProfilerState> latest = runtime.latest_timeline();
-  if (latest == nullptr && detail::environment::process_profiler() != nullptr) {
-    latest = runtime.latest_timeline();
-  }
-  if (latest == nullptr) return;
-  runtime.saver().note_recording();
-  this_thread::recorder(latest).add_mark(name.text());
-} catch (const std::bad_alloc&) {
-  // Only the mark is lost.
+void Profiler::pop(detail::ThreadState& thread) noexcept {
+  if (LAPTIME_LIKELY(thread.last_profiler == state_.get() &&
+                     thread.last_recorder->pop_quickly(0, thread)))
+    return;
+  detail::pop_in_full(state_);
+}
+
+void Profiler::add_work(Work work, detail::ThreadState& thread) noexcept {
+  if (thread.last_profiler == state_.get() &&
+      thread.last_recorder->add_work_quickly(work, 0, thread))
+    return;
+  if (detail::Recorder* recorder = detail::recorder_for_work(state_))
+    recorder->add_work(work, enabled());
+}
+
+void Profiler::add_count(std::string_view counter, double amount) noexcept {
+  if (detail::Recorder* recorder = detail::recorder_for_work(state_))
+    recorder->add_count(counter, amount, enabled());
 }
 
 }  // namespace laptime

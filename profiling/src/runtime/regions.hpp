@@ -29,4 +29,8 @@ void push_while_off(const ProfilerState& profiler);
 
 void pop_in_full(const std::shared_ptr<ProfilerState>& profiler) noexcept;
 
+/// This thread's recorder. If it has none, one is made only to take a warning, so only if the
+/// profiler is on.
+Recorder* recorder_for_work(const std::shared_ptr<ProfilerState>& profiler) noexcept;
+
 }  // namespace laptime::detail

@@ -9,6 +9,13 @@
 
 namespace laptime::detail {
 
+/// Lets the runtime reach what a Profiler keeps from its users.
+struct ProfilerAccess {
+  static const std::shared_ptr<ProfilerState>& state_of(const Profiler& profiler) noexcept {
+    return profiler.state_;
+  }
+};
+
 /// The home of all that belongs to the process and not to one profiler or thread. Each copy of the
 /// library in a process has its own. It is made on first use and never destroyed, since static
 /// objects may record after main has returned.

@@ -15,6 +15,7 @@ namespace {
 
 /// The thread shares in each recorder, so that a region may outlive its profiler.
 struct Entry {
+  const ProfilerState* key;
   /// Keeps the profiler's address, which is the entry's key, from passing to another.
   std::weak_ptr<ProfilerState> profiler;
   std::shared_ptr<Recorder> recorder;
@@ -112,7 +113,8 @@ Entry* find_entry(const ProfilerState& profiler) noexcept {
 Entry& add_entry(const std::shared_ptr<ProfilerState>& profiler) {
   register_thread();
   if (current->entries.size() >= current->prune_at) drop_orphans(*current);
-  Entry entry{profiler, profiler->claim_recorder(Runtime::instance().role_of_this_thread())};
+  Entry entry{profiler.get(), profiler,
+              profiler->claim_recorder(Runtime::instance().role_of_this_thread())};
   return current->entries.emplace(profiler.get(), std::move(entry)).first->second;
 }
 
@@ -172,6 +174,8 @@ Recorder& recorder(const std::shared_ptr<ProfilerState>& profiler) {
   entry.may_have_open_regions = true;
   thread_state.last_recorder = entry.recorder.get();
   thread_state.last_profiler = profiler.get();
+  thread_state.innermost_from = thread_state.last_token + 1;
+  thread_state.may_have_regions = true;
   return *entry.recorder;
 }
 
@@ -182,32 +186,46 @@ void count_as_waiting(const ProfilerState& profiler, Ticks waited) noexcept {
 
 Recorder* innermost_recorder() noexcept {
   if (current == nullptr) return nullptr;
-  Recorder* innermost = nullptr;
+  Entry* innermost = nullptr;
   std::uint64_t latest = 0;
+  std::uint64_t second_latest = 0;
   const auto is_idle = [&](Entry* entry) {
-    const std::uint64_t token = entry->is_orphaned() ? 0 : entry->recorder->innermost();
-    if (token > latest) {
-      latest = token;
-      innermost = entry->recorder.get();
+    const Recorder::Innermost open =
+        entry->is_orphaned() ? Recorder::Innermost{} : entry->recorder->innermost();
+    second_latest = std::max(second_latest, std::min(latest, open.recorded));
+    if (open.recorded > latest) {
+      latest = open.recorded;
+      innermost = entry;
     }
-    // The fast path may open a region on the last recorder without a word to this list.
-    entry->may_have_open_regions =
-        token != 0 || entry->recorder.get() == thread_state.last_recorder;
+    entry->may_have_open_regions = open.any != 0;
     return !entry->may_have_open_regions;
   };
   std::vector<Entry*>& entries = current->with_open_regions;
   entries.erase(std::remove_if(entries.begin(), entries.end(), is_idle), entries.end());
-  return innermost;
+  // The fast path opens regions without a word to that list, so it must not keep an idle recorder.
+  thread_state.last_profiler = innermost != nullptr ? innermost->key : nullptr;
+  thread_state.last_recorder = innermost != nullptr ? innermost->recorder.get() : nullptr;
+  thread_state.innermost_from = second_latest + 1;
+  Recorder* unowned = find_unowned_recorder();
+  thread_state.may_have_regions =
+      !entries.empty() || (unowned != nullptr && unowned->innermost().any != 0);
+  return thread_state.last_recorder;
+}
+
+Recorder* find_unowned_recorder() noexcept {
+  Recorder* unowned = current != nullptr ? current->unowned.get() : nullptr;
+  return unowned != nullptr && unowned->role().forks == Runtime::forks() ? unowned : nullptr;
 }
 
 Recorder& unowned_recorder() {
   register_thread();
-  if (current->unowned == nullptr || current->unowned->role().forks != Runtime::forks()) {
-    // Its regions are open in the parent alone, but guards in this process still point to it.
+  if (find_unowned_recorder() == nullptr) {
+    // One from before a fork stays, as guards in this process still point to it.
     if (current->unowned != nullptr) abandon(current->unowned);
     current->unowned =
         std::make_shared<Recorder>(nullptr, nullptr, ThreadRole{nullptr, 0, Runtime::forks()});
   }
+  thread_state.may_have_regions = true;
   return *current->unowned;
 }
 

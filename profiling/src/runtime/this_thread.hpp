@@ -14,11 +14,13 @@ Recorder& recorder(const std::shared_ptr<ProfilerState>& profiler);
 /// Adds `waited` to the regions that this thread has open on `profiler`.
 void count_as_waiting(const ProfilerState& profiler, Ticks waited) noexcept;
 
-/// The recorder with the innermost open region, or null.
+/// The recorder with the innermost open region, or null. It becomes the one that the fast path
+/// tries.
 Recorder* innermost_recorder() noexcept;
 
 /// Holds the regions that belong to no profiler.
 Recorder& unowned_recorder();
+Recorder* find_unowned_recorder() noexcept;
 
 /// Makes the runtime hear of this thread's end. Recording does it too.
 void register_thread();

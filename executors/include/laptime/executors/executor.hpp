@@ -65,6 +65,12 @@ class LAPTIME_EXPORT Executor {
   /// Call it outside timed work. Throws DeviceError.
   double measure_bandwidth();
 
+  /// Times a further stream of this device in the same tree. The stream is borrowed, and null is the
+  /// legacy default stream. Throws InputError for another vendor's stream, and as Profiler::lane().
+  Lane lane(std::string name, CUstream_st* stream);
+  Lane lane(std::string name, ihipStream_t* stream);
+  Lane lane(std::string name, std::nullptr_t);
+
   /// The calls below are the profiler's; Profiler documents them.
   Profiler& profiler() noexcept { return profiler_; }
 
@@ -82,6 +88,17 @@ class LAPTIME_EXPORT Executor {
   }
   void push_region(RegionName name, Work work = {}) { profiler_.push_region(name, work); }
   void pop_region() noexcept { profiler_.pop_region(); }
+
+  void add_work(Work work) noexcept { profiler_.add_work(work); }
+  template <class Number = int>
+  void count(RegionName counter, Number amount = 1) noexcept {
+    profiler_.count(counter, amount);
+  }
+  [[nodiscard]] Span span(RegionName name, Work work = {}) noexcept {
+    return profiler_.span(name, work);
+  }
+
+  void wait_for(const Lane& lane) { profiler_.wait_for(lane); }
 
   Profile profile() { return profiler_.profile(); }
   void reset_profile() { profiler_.reset(); }

@@ -26,6 +26,7 @@ inline constexpr std::size_t region_depth = 1024;
 inline constexpr std::size_t regions_per_thread = 262'144;
 inline constexpr std::size_t name_bytes = 4096;
 inline constexpr std::size_t pending_spans_per_thread = 16'384;
+inline constexpr std::size_t counters_per_thread = 64;
 /// Distinct lane names of one profiler. A further one is refused with an InputError.
 inline constexpr std::size_t lanes = 255;
 }  // namespace limits

@@ -74,6 +74,7 @@ struct Region {
   double worker_ms = 0;
   /// Empty on the executor's own stream. `device` covers only descendants on the same lane.
   std::string lane{};
+  std::map<std::string, double> counters{};  ///< The children's included, like bytes.
 };
 
 /// The spans of the timer that the program read, on the clock that the timer uses.
@@ -122,6 +123,8 @@ struct LAPTIME_EXPORT ExecutorProfile {
   /// Whether calls only queue their work, so that host times say nothing of rates. If it is empty,
   /// that is assumed of the kinds "cuda" and "hip".
   std::optional<bool> asynchronous{};
+  /// Summed by name, with host times and no children. They are outside all shares.
+  std::vector<Region> spans{};
 
   /// The region at `path`, or null.
   const Region* find(const std::vector<std::string>& path) const;

@@ -9,11 +9,16 @@
 #include <laptime/profiling/options.hpp>
 #include <laptime/profiling/profile.hpp>
 #include <laptime/profiling/region.hpp>
+#include <laptime/profiling/span.hpp>
 #include <memory>
 #include <optional>
 #include <string>
 
 namespace laptime {
+
+namespace detail {
+struct ProfilerAccess;
+}
 
 /// How reports name a profiler's executor.
 struct Identity {
@@ -89,20 +94,43 @@ class LAPTIME_EXPORT Profiler {
 
   /// Opens a region that pop_region() closes, on the same thread.
   void push_region(RegionName name, Work work = {}) {
-    if (mode() == Mode::never_enabled) {
-      ++detail::thread_state.unrecorded_pushes;
+    detail::ThreadState& thread = detail::thread_state;
+    const Mode now = mode();
+    if (now >= Mode::regions) {
+      push(name.text(), detail::NameEnds(name.text()), work, thread);
+    } else if (now == Mode::disabled && thread.may_have_regions) {
+      push_while_off();
     } else {
-      push(name.text(), work);
+      ++thread.unrecorded_pushes;
     }
   }
 
   /// Closes the region last pushed. A stray pop is ignored, with a warning in the profile.
   void pop_region() noexcept {
-    if (mode() != Mode::never_enabled) {
-      pop();
-    } else if (detail::thread_state.unrecorded_pushes > 0) {
-      --detail::thread_state.unrecorded_pushes;
+    detail::ThreadState& thread = detail::thread_state;
+    const Mode now = mode();
+    if (now >= Mode::regions || (now == Mode::disabled && thread.may_have_regions)) {
+      pop(thread);
+    } else if (thread.unrecorded_pushes > 0) {
+      --thread.unrecorded_pushes;
     }
+  }
+
+  /// Adds to the work of the innermost region that this thread has open on this profiler. It is for
+  /// work that is known only afterwards. Outside any region it is ignored, with a warning.
+  void add_work(Work work) noexcept {
+    if (mode() != Mode::never_enabled) add_work(work, detail::thread_state);
+  }
+
+  /// Adds `amount` to a named sum of that region. One that is negative or not finite counts as 0.
+  template <class Number = int, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
+  void count(RegionName counter, Number amount = 1) noexcept {
+    if (mode() != Mode::never_enabled) add_count(counter.text(), static_cast<double>(amount));
+  }
+
+  /// Starts timing something that need not nest, on the host's clock.
+  [[nodiscard]] Span span(RegionName name, Work work = {}) noexcept {
+    return Span(enabled() ? start_span(name.text(), work) : nullptr);
   }
 
   /// Adds a further stream to this profiler's tree. Lanes of one name are reported as one.
@@ -158,8 +186,7 @@ class LAPTIME_EXPORT Profiler {
   HardwareLimits hardware() const;
 
  private:
-  friend class Autosave;
-  friend detail::OpenRegion detail::open_unowned_region(std::string_view name);
+  friend struct detail::ProfilerAccess;
 
   enum class Mode : std::uint8_t { never_enabled, disabled, regions, operations };
 
@@ -171,8 +198,12 @@ class LAPTIME_EXPORT Profiler {
                           detail::ThreadState& thread);
   detail::OpenRegion open_uncapturable(std::string_view name, detail::NameEnds ends, Work work,
                                        detail::ThreadState& thread);
-  void push(std::string_view name, Work work);
-  void pop() noexcept;
+  void push(std::string_view name, detail::NameEnds ends, Work work, detail::ThreadState& thread);
+  void push_while_off();
+  void pop(detail::ThreadState& thread) noexcept;
+  void add_work(Work work, detail::ThreadState& thread) noexcept;
+  void add_count(std::string_view counter, double amount) noexcept;
+  detail::RunningSpan* start_span(std::string_view name, Work work) noexcept;
 
   std::atomic<Mode> mode_{Mode::never_enabled};
   std::shared_ptr<detail::ProfilerState> state_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <laptime/profiling/detail/name_ends.hpp>
 #include <laptime/profiling/detail/thread_state.hpp>
 #include <laptime/profiling/export.hpp>
 #include <string>
@@ -45,8 +46,14 @@ struct OpenRegion {
   std::uint64_t token = 0;
 };
 
-LAPTIME_EXPORT OpenRegion open_unowned_region(std::string_view name);
 LAPTIME_EXPORT void close_region(OpenRegion region, const ThreadState& thread) noexcept;
+
+// These go to the thread's innermost region, whichever profiler has it, or else to the process
+// profiler. The inline calls below leave them out when nobody records.
+LAPTIME_EXPORT OpenRegion open_unowned_region(std::string_view name, NameEnds ends,
+                                              ThreadState& thread);
+LAPTIME_EXPORT void add_unowned_work(Work work, ThreadState& thread) noexcept;
+LAPTIME_EXPORT void add_unowned_count(std::string_view counter, double amount) noexcept;
 
 }  // namespace detail
 
@@ -56,7 +63,11 @@ class [[nodiscard]] ScopedRegion {
   /// Feeds NVTX, ROCTX and the callbacks, and joins the profile of the executor region that is
   /// open on this thread. Outside any, it goes to the process profiler if there is one. Throws only
   /// std::bad_alloc and what the push callback throws.
-  explicit ScopedRegion(RegionName name) : region_(detail::open_unowned_region(name.text())) {}
+  explicit ScopedRegion(RegionName name) {
+    if (detail::nobody_records(detail::thread_state)) return;
+    region_ = detail::open_unowned_region(name.text(), detail::NameEnds(name.text()),
+                                          detail::thread_state);
+  }
 
   ScopedRegion(const ScopedRegion&) = delete;
   ScopedRegion& operator=(const ScopedRegion&) = delete;
@@ -73,6 +84,20 @@ class [[nodiscard]] ScopedRegion {
 
   detail::OpenRegion region_;
 };
+
+/// Adds to the work of this thread's innermost open region, whichever profiler has it. It is for
+/// work that is known only afterwards.
+inline void add_work(Work work) noexcept {
+  if (!detail::nobody_records(detail::thread_state))
+    detail::add_unowned_work(work, detail::thread_state);
+}
+
+/// Adds `amount` to a named sum of that region. One that is negative or not finite counts as 0.
+template <class Number = int, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
+void count(RegionName counter, Number amount = 1) noexcept {
+  if (!detail::nobody_records(detail::thread_state))
+    detail::add_unowned_count(counter.text(), static_cast<double>(amount));
+}
 
 /// Notes an instant for NVTX, ROCTX, an activity trace and the timeline.
 /// Throws only std::bad_alloc.

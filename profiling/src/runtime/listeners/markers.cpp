@@ -9,10 +9,10 @@
 #include "runtime/listeners/running_logs.hpp"
 
 namespace laptime {
+
+std::atomic<std::uint8_t> detail::audience{markers::not_looked_for | markers::variables_unread};
+
 namespace detail::markers {
-
-std::atomic<std::uint8_t> sinks{not_looked_for};
-
 namespace {
 
 std::atomic<void (*)(const char*)> push_callback{nullptr};
@@ -20,12 +20,12 @@ std::atomic<void (*)()> pop_callback{nullptr};
 std::atomic<bool> withheld_from_nvtx{false};
 
 std::uint8_t current_sinks() {
-  if ((sinks.load() & not_looked_for) != 0) {
+  if ((audience.load() & not_looked_for) != 0) {
     set_sink(nvtx_sink, !withheld_from_nvtx && nvtx::has_listener());
     set_sink(roctx_sink, roctx::library().has_ranges());
     set_sink(not_looked_for, false);
   }
-  return sinks.load();
+  return audience.load() & all_listeners;
 }
 
 /// A name with a zero at its end, which allocates only if it is long. Each call has its own, since
@@ -62,9 +62,9 @@ void pop(const Ticket& ticket) noexcept {
 
 void set_sink(Sink sink, bool listens) noexcept {
   if (listens) {
-    sinks.fetch_or(sink);
+    audience.fetch_or(sink);
   } else {
-    sinks.fetch_and(static_cast<std::uint8_t>(~sink));
+    audience.fetch_and(static_cast<std::uint8_t>(~sink));
   }
 }
 
@@ -94,6 +94,21 @@ void mark(std::string_view name) {
   if ((listening & nvtx_sink) != 0) nvtx::mark(text.c_str());
   if ((listening & roctx_sink) != 0) roctx::library().mark(text.c_str());
   if ((listening & activity_sink) != 0) running_logs::mark(name);
+}
+
+SpanTicket start_span(std::string_view name) {
+  const std::uint8_t listening = current_sinks();
+  const Terminated text(name);
+  SpanTicket ticket;
+  if ((listening & nvtx_sink) != 0) ticket.nvtx = nvtx::start(text.c_str());
+  if ((listening & roctx_sink) != 0 && roctx::library().has_spans())
+    ticket.roctx = roctx::library().start(text.c_str());
+  return ticket;
+}
+
+void end_span(const SpanTicket& ticket) noexcept {
+  if (ticket.roctx) roctx::library().stop(*ticket.roctx);
+  if (ticket.nvtx) nvtx::end(*ticket.nvtx);
 }
 
 }  // namespace detail::markers

@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <laptime/profiling/detail/thread_state.hpp>
+#include <optional>
 #include <string_view>
 
 #include "engine/ticket.hpp"
@@ -10,23 +12,36 @@
 /// about regions and marks.
 namespace laptime::detail::markers {
 
-/// Bits for the listeners.
+/// The bits of `audience`. All but the last two are listeners.
 enum Sink : std::uint8_t {
   not_looked_for = 1,
   nvtx_sink = 2,
   roctx_sink = 4,
   push_callback_sink = 8,
   pop_callback_sink = 16,
-  activity_sink = 32
+  activity_sink = 32,
+  variables_unread = 64,
+  process_profiler_sink = 128
 };
 
-extern std::atomic<std::uint8_t> sinks;
+inline constexpr std::uint8_t all_listeners = variables_unread - 1;
 
-inline bool anyone_listens() noexcept { return sinks.load(std::memory_order_relaxed) != 0; }
+inline bool anyone_listens() noexcept {
+  return (audience.load(std::memory_order_relaxed) & all_listeners) != 0;
+}
 
 /// The ticket remembers who was told, so that the same listeners hear of the end.
 Ticket push(std::string_view name);
 void mark(std::string_view name);
+
+/// A span's ranges in NVTX and ROCTX. The other listeners need their ranges to nest.
+struct SpanTicket {
+  std::optional<std::uint64_t> nvtx;
+  std::optional<std::uint64_t> roctx;
+};
+SpanTicket start_span(std::string_view name);
+void end_span(const SpanTicket& ticket) noexcept;
+
 void set_sink(Sink sink, bool listens) noexcept;
 
 /// Looks for NVTX and ROCTX listeners now, rather than in the first push or mark.

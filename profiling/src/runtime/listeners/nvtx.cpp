@@ -77,6 +77,13 @@ void push(const char* name) {
 
 void pop() noexcept { nvtxDomainRangePop(domain()); }
 
+std::uint64_t start(const char* name) {
+  const nvtxEventAttributes_t attributes = attributes_for(name);
+  return nvtxDomainRangeStartEx(domain(), &attributes);
+}
+
+void end(std::uint64_t range) noexcept { nvtxDomainRangeEnd(domain(), range); }
+
 void mark(const char* name) {
   const nvtxEventAttributes_t attributes = attributes_for(name);
   nvtxDomainMarkEx(domain(), &attributes);
@@ -92,6 +99,8 @@ bool has_started() noexcept { return false; }
 bool has_listener() { return false; }
 void push(const char* /*name*/) {}
 void pop() noexcept {}
+std::uint64_t start(const char* /*name*/) { return 0; }
+void end(std::uint64_t /*range*/) noexcept {}
 void mark(const char* /*name*/) {}
 void restart_in_child() noexcept {}
 

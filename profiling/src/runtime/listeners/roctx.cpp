@@ -13,6 +13,8 @@ Library bind(void* handle) noexcept {
   find_symbol(handle, "roctxRangePushA", found.push);
   find_symbol(handle, "roctxRangePop", found.pop);
   find_symbol(handle, "roctxMarkA", found.mark);
+  find_symbol(handle, "roctxRangeStartA", found.start);
+  find_symbol(handle, "roctxRangeStop", found.stop);
   find_symbol(handle, "roctxProfilerPause", found.pause);
   find_symbol(handle, "roctxProfilerResume", found.resume);
   return found;

@@ -44,7 +44,7 @@ Autosave::~Autosave() {
 }
 
 void Autosave::add(Profiler& profiler) {
-  Runtime::instance().saver().enlist(*report_, profiler.state_);
+  Runtime::instance().saver().enlist(*report_, detail::ProfilerAccess::state_of(profiler));
 }
 
 void Autosave::set_metadata(std::map<std::string, MetadataValue> metadata) {

@@ -13,7 +13,8 @@ namespace {
 using Kind = Occasion::Kind;
 
 bool has_recorded(const ExecutorProfile& executor) {
-  return !executor.regions.empty() || executor.timer || !executor.timeline.empty();
+  return !executor.regions.empty() || !executor.spans.empty() || executor.timer ||
+         !executor.timeline.empty();
 }
 
 /// The regions matter more than the timeline, and take far less memory.
