@@ -15,17 +15,36 @@ using Bound = Target::Bound;
 constexpr int rounds_per_batch = 512;
 constexpr int calls_per_batch = 8 * rounds_per_batch;
 
-void eight_siblings(Executor& executor) {
+/// `call` is inlined, so that each name is a literal to it, as in a program.
+template <class Call>
+[[gnu::always_inline]] inline void call_eight_siblings(Call call) {
   for (int round = 0; round < rounds_per_batch; ++round) {
-    { const auto region = executor.region("spmv"); }
-    { const auto region = executor.region("dot"); }
-    { const auto region = executor.region("axpy"); }
-    { const auto region = executor.region("preconditioner"); }
-    { const auto region = executor.region("norm"); }
-    { const auto region = executor.region("halo exchange"); }
-    { const auto region = executor.region("restrict"); }
-    { const auto region = executor.region("prolong"); }
+    call("spmv");
+    call("dot");
+    call("axpy");
+    call("preconditioner");
+    call("norm");
+    call("halo exchange");
+    call("restrict");
+    call("prolong");
   }
+}
+
+void eight_siblings(Executor& executor) {
+  call_eight_siblings([&](const char* name)
+                          LAPTIME_INLINE { const auto region = executor.region(name); });
+}
+
+void eight_pushes(Executor& executor) {
+  call_eight_siblings([&](const char* name) LAPTIME_INLINE {
+    executor.push_region(name);
+    benchmark::ClobberMemory();
+    executor.pop_region();
+  });
+}
+
+void eight_names(Executor& /*executor*/) {
+  call_eight_siblings([](const char* name) LAPTIME_INLINE { const ScopedRegion region(name); });
 }
 
 std::shared_ptr<Executor> profiled(const ProfilingOptions& options = {}) {
@@ -34,10 +53,21 @@ std::shared_ptr<Executor> profiled(const ProfilingOptions& options = {}) {
   return executor;
 }
 
-void at_depth_three(benchmark::State& state, Executor& executor) {
+void at_depth_three(benchmark::State& state, Executor& executor,
+                    void (*batch)(Executor&) = eight_siblings) {
   const auto outer = executor.region("solve");
   const auto inner = executor.region("iteration");
-  while (state.KeepRunningBatch(calls_per_batch)) eight_siblings(executor);
+  while (state.KeepRunningBatch(calls_per_batch)) batch(executor);
+}
+
+/// On a thread that has recorded on a thousand other executors.
+Body among_many_executors(void (*batch)(Executor&)) {
+  return [batch](benchmark::State& state) {
+    std::vector<std::shared_ptr<Executor>> others(1000);
+    for (std::shared_ptr<Executor>& other : others)
+      const auto region = (other = profiled())->region("once");
+    at_depth_three(state, *profiled(), batch);
+  };
 }
 
 template <class Read>
@@ -142,6 +172,12 @@ void add_region_benchmarks() {
   add_quick("off/region",
             [](benchmark::State& state) { at_depth_three(state, *HostExecutor::create()); });
   add_quick("region", [](benchmark::State& state) { at_depth_three(state, *profiled()); });
+  for (const auto& [name, batch] : {std::pair{"push", eight_pushes}, {"name", eight_names}}) {
+    add_quick(std::string("off/") + name, [batch = batch](benchmark::State& state) {
+      at_depth_three(state, *HostExecutor::create(), batch);
+    });
+    add_quick(std::string("region/") + name, among_many_executors(batch));
+  }
   add_quick("region/timeline", with_timeline);
   add_quick("region/many", many_siblings);
   const auto add_threads = [](const char* name, int threads, bool share_executor) {
@@ -157,6 +193,8 @@ void add_region_benchmarks() {
 
   add_target({"Timer pair, profiling off", "off/timer", "counter", Bound::figure_at_most, 1.5});
   add_target({"Region, profiling off", "off/region", "counter", Bound::figure_at_most, 1.5});
+  add_target({"Push and pop, profiling off", "off/push", "counter", Bound::figure_at_most, 2});
+  add_target({"A name alone, profiling off", "off/name", "counter", Bound::figure_at_most, 2});
   add_target({"Host region / two counter reads", "region", "counter", Bound::ratio_at_most, 1.3});
   add_target(
       {"Host region / two steady_clock reads", "region", "steady_clock", Bound::ratio_at_most, 1});
@@ -169,6 +207,10 @@ void add_region_benchmarks() {
   add_target({"  measured cost / stated", "region", "region/stated", Bound::ratio_at_most, 1.5});
   add_target(
       {"Heap growth from 1 to 100 million regions", "memory", "", Bound::figure_at_most, 1, "MB"});
+  add_target({"Push and pop, 1,000 executors / a scoped region", "region/push", "region",
+              Bound::ratio_at_most, 1.15});
+  add_target({"A name alone, 1,000 executors / a scoped region", "region/name", "region",
+              Bound::ratio_at_most, 1.15});
   add_target({"Recording and printing 100,000 names", "names", "", Bound::figure_at_most, 2, "s"});
 }
 

@@ -147,4 +147,11 @@ bool FakeClock::capturing() noexcept {
   return stream_->capturing_;
 }
 
+ClockStatus FakeClock::order_after(DeviceClock& other) noexcept {
+  FakeStream& first = *static_cast<FakeClock&>(other).stream_;
+  const std::scoped_lock lock(stream_->mutex_, first.mutex_);
+  stream_->busy_until_ = std::max(stream_->busy_until_, first.busy_until_);
+  return {};
+}
+
 }  // namespace laptime::test

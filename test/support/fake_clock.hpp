@@ -85,6 +85,7 @@ class FakeClock final : public DeviceClock {
   ClockStatus elapsed(Event start, Event stop, double& milliseconds) noexcept override;
   ClockStatus read_batch(const std::function<void()>& reads, bool recorded_here) noexcept override;
   bool capturing() noexcept override;
+  ClockStatus order_after(DeviceClock& other) noexcept override;
 
  private:
   /// Locks the stream, counts and charges the call, and runs `body` unless the call is to fail.
