@@ -3,6 +3,7 @@
 #include <cupti_activity.h>
 #include <cupti_version.h>
 
+#include <cstdint>
 #include <string>
 
 namespace laptime::detail::cupti {

@@ -9,7 +9,7 @@
 namespace laptime::detail {
 namespace {
 
-struct Launch {
+struct LaunchedWork {
   std::int64_t time_ns;
   ActivityRecord* work;
 };
@@ -17,15 +17,15 @@ struct Launch {
 /// The launches of one thread, stream or device, in the order of their calls.
 class LaunchQueue {
  public:
-  void add(const Launch& launch) {
+  void add(const LaunchedWork& launch) {
     launches_.push_back(launch);
     done_ns_.push_back(std::max(done_ns_.back(), launch.work->end_ns));
   }
 
-  const Launch& operator[](std::size_t index) const { return launches_[index]; }
+  const LaunchedWork& operator[](std::size_t index) const { return launches_[index]; }
 
   std::size_t count_before(std::int64_t time_ns) const {
-    const auto is_before = [&](const Launch& launch) { return launch.time_ns < time_ns; };
+    const auto is_before = [&](const LaunchedWork& launch) { return launch.time_ns < time_ns; };
     return static_cast<std::size_t>(
         std::partition_point(launches_.begin(), launches_.end(), is_before) - launches_.begin());
   }
@@ -36,7 +36,7 @@ class LaunchQueue {
   }
 
  private:
-  std::vector<Launch> launches_;
+  std::vector<LaunchedWork> launches_;
   /// Entry n says when the first n launches are done.
   std::vector<std::int64_t> done_ns_{std::numeric_limits<std::int64_t>::min()};
 };
@@ -54,7 +54,7 @@ LaunchQueues queue_launches(Activity& activity) {
   for (const ActivityRecord& record : activity.records) {
     if (section_of(record.kind) == ActivitySection::host) calls.emplace(record.id, &record);
   }
-  std::vector<Launch> launches;
+  std::vector<LaunchedWork> launches;
   for (ActivityRecord& work : activity.records) {
     if (section_of(work.kind) != ActivitySection::device) continue;
     const auto found = calls.find(work.id);
@@ -68,9 +68,11 @@ LaunchQueues queue_launches(Activity& activity) {
     launches.push_back({(call.start_ns + call.end_ns) / 2, &work});
   }
   std::sort(launches.begin(), launches.end(),
-            [](const Launch& left, const Launch& right) { return left.time_ns < right.time_ns; });
+            [](const LaunchedWork& left, const LaunchedWork& right) {
+              return left.time_ns < right.time_ns;
+            });
   LaunchQueues queues;
-  for (const Launch& launch : launches) {
+  for (const LaunchedWork& launch : launches) {
     queues.threads[launch.work->thread].add(launch);
     queues.devices[launch.work->device].add(launch);
     queues.stream_of(*launch.work).add(launch);
@@ -80,7 +82,8 @@ LaunchQueues queue_launches(Activity& activity) {
 
 /// When the stream of `launch` reached `range`. As for a pair of events, waiting behind earlier
 /// work, of whichever thread, is no part of the span.
-std::int64_t reached_ns(const ActivityRecord& range, const Launch& launch, LaunchQueues& queues) {
+std::int64_t reached_ns(const ActivityRecord& range, const LaunchedWork& launch,
+                        LaunchQueues& queues) {
   const ActivityRecord& work = *launch.work;
   // A stream may wait for another, as all blocking streams do for the default one, but no record
   // says so. It shows as queued work that started only once the device had nothing else to do.
