@@ -1,4 +1,5 @@
 target_sources(laptime_tests PRIVATE marker_test.cpp)
+target_link_libraries(laptime_tests PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(laptime_tests PRIVATE LAPTIME_HAS_NVTX=$<BOOL:${LAPTIME_NVTX_INCLUDE_DIR}>)
 
 add_executable(annotated_program annotated_program.cpp)
@@ -20,6 +21,10 @@ laptime_add_listener(laptime_roctx_new roctx_stand_in.cpp new librocprofiler-sdk
 laptime_add_listener(laptime_roctx_preloaded roctx_stand_in.cpp preloaded libroctx_preloaded.so
                      NAME="preloaded" HAS_PAUSE=1)
 laptime_add_listener(laptime_cudart_stand_in cudart_stand_in.cpp . libcudart_stand_in.so)
+laptime_add_listener(laptime_cudart_on_path cudart_stand_in.cpp cudart libcudart.so.13)
+laptime_add_listener(laptime_cuda_driver_stand_in cuda_driver_stand_in.cpp driver libcuda.so.1)
+laptime_add_listener(laptime_static_cudart static_cudart_stand_in.cpp driver libstatic_cudart.so)
+target_link_libraries(laptime_static_cudart PRIVATE ${CMAKE_DL_LIBS})
 if(LAPTIME_NVTX_INCLUDE_DIR)
   laptime_add_listener(laptime_nvtx_listener nvtx_listener.cpp . libnvtx_listener.so)
   target_include_directories(laptime_nvtx_listener SYSTEM PRIVATE ${LAPTIME_NVTX_INCLUDE_DIR})

@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include <laptime/executors.hpp>
 
 #include "support/checks.hpp"
@@ -121,9 +123,42 @@ TEST(MarkerTests, RoctxIsLookedForGloballyThenNewThenOld) {
             roctx_calls("old", false));
 }
 
+constexpr const char* capture_calls = "cudaProfilerStart\ncudaProfilerStop\ncudaGetLastError\n";
+
+/// As on a machine with CUDA: the loader can find a runtime and a driver. The program has already
+/// loaded the library that `loaded` names, if any.
+Outcome run_with_cuda_installed(const std::string& loaded, const std::string& environment) {
+  return run_annotated("LD_LIBRARY_PATH='" + listener("cudart") + ':' + listener("driver") +
+                       "':$LD_LIBRARY_PATH LD_PRELOAD=" + loaded + ' ' + environment);
+}
+
 TEST(MarkerTests, TheCaptureMacrosReachTheCudaRuntime) {
+  if (dlopen("libcuda.so.1", RTLD_LAZY) != nullptr) GTEST_SKIP() << "this machine has a driver";
   EXPECT_EQ(run_annotated("LD_PRELOAD='" + listener("libcudart_stand_in.so") + "'").out,
-            "cudaProfilerStart\ncudaProfilerStop\ncudaGetLastError\n");
+            capture_calls);
+}
+
+TEST(MarkerTests, TheCaptureMacrosCallCudaOnlyWhereAContextIsCurrent) {
+  for (const char* loaded : {"libcudart.so.13", "libcuda.so.1", "libstatic_cudart.so"}) {
+    EXPECT_EQ(run_with_cuda_installed(loaded, "DRIVER_STATE=current").out, capture_calls) << loaded;
+    EXPECT_EQ(run_with_cuda_installed(loaded, "DRIVER_STATE=initialised").out, "") << loaded;
+    EXPECT_EQ(run_with_cuda_installed(loaded, "").out, "") << loaded;
+  }
+}
+
+TEST(MarkerTests, TheCaptureMacrosDoNotLoadCudaIntoAProgramWithoutIt) {
+  const Outcome outcome = run_with_cuda_installed("", "LD_DEBUG=files");
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_TRUE(contains(outcome.err, "calling init: "));
+  EXPECT_FALSE(contains(outcome.err, "calling init: " + listener("")));
+}
+
+TEST(MarkerTests, TheCaptureMacrosReachNsightBeforeThereIsAContext) {
+  for (const char* tool :
+       {"CUDA_INJECTION64_PATH=tool.so", "NV_COMPUTE_PROFILER_PERFWORKS_DIR=."}) {
+    for (const char* loaded : {"libcudart.so.13", ""})
+      EXPECT_EQ(run_with_cuda_installed(loaded, tool).out, capture_calls) << tool << ' ' << loaded;
+  }
 }
 
 TEST(MarkerTests, AreSilentWithNobodyListening) {

@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <initializer_list>
 #include <laptime/profiling/region.hpp>
 
@@ -34,17 +35,51 @@ struct CudaProfilerControl {
   }
 };
 
+/// Nsight Systems sets the first variable in the programs that it starts, and Nsight Compute the
+/// second.
+bool runs_under_nsight() noexcept {
+  return std::getenv("CUDA_INJECTION64_PATH") != nullptr ||
+         std::getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") != nullptr;
+}
+
+// CUDA's functions are declared here with int and void* for types that only its headers can name.
 #ifdef __clang__
-// The calls return cudaError_t, an int-sized enumeration that cannot be named here.
-__attribute__((no_sanitize("function")))
+#pragma clang attribute push(__attribute__((no_sanitize("function"))), apply_to = function)
 #endif
-void switch_capture(bool on) noexcept {
+
+/// Whether the runtime can be called without bringing CUDA into a program that does not use it,
+/// and without making a context, as it would on device 0 for a thread that has none.
+bool cuda_runtime_is_harmless() noexcept {
+  const bool has_runtime = dlsym(RTLD_DEFAULT, "cudaProfilerStart") != nullptr;
+  int (*get_context)(void**) = nullptr;
+  if (!detail::find_symbol(RTLD_DEFAULT, "cuCtxGetCurrent", get_context)) {
+    // Loading the driver does not initialise it.
+    void* driver = dlopen("libcuda.so.1", RTLD_LAZY | (has_runtime ? 0 : RTLD_NOLOAD));
+    // With no driver, no context can be made.
+    if (driver == nullptr) return has_runtime;
+    if (!detail::find_symbol(driver, "cuCtxGetCurrent", get_context)) return false;
+  }
+  void* context = nullptr;
+  return get_context(&context) == 0 && context != nullptr;
+}
+
+void switch_cuda_capture(bool on) noexcept {
+  // Nsight waits for the call, even if it comes before the program's first use of CUDA.
+  if (!runs_under_nsight() && !cuda_runtime_is_harmless()) return;
   static detail::MadeOnce<CudaProfilerControl> found;
   const CudaProfilerControl& cuda = found.get(CudaProfilerControl::find);
   if (const auto call = on ? cuda.start : cuda.stop) {
     const bool application_has_error = cuda.peek_error() != 0;
     if (call() != 0 && !application_has_error) cuda.clear_error();
   }
+}
+
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
+
+void switch_capture(bool on) noexcept {
+  switch_cuda_capture(on);
   const detail::roctx::Library& roctx = detail::roctx::library();
   constexpr std::uint64_t whole_process = 0;
   // A failure means that nobody is capturing, which is no concern of the program's.
