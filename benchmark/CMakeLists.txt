@@ -28,6 +28,8 @@ add_executable(laptime_diff_trials diff_trials.cpp)
 laptime_compile_options(laptime_diff_trials)
 target_link_libraries(laptime_diff_trials PRIVATE laptime::laptime fmt::fmt)
 
+include(trace_cost.cmake)
+
 # The figures mean nothing there, but the GPU benchmarks' code gets run.
 if(TARGET laptime_simulated)
   add_executable(laptime_simulated_benchmarks ${objects})

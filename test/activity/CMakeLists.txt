@@ -15,6 +15,8 @@ foreach(target laptime_suites ${programs})
   target_compile_definitions(${target} PRIVATE LAPTIME_HAS_CUPTI=$<TARGET_EXISTS:laptime_cupti_headers>)
 endforeach()
 
+add_test(NAME GpuCheckScript COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-gpu-script)
+
 if(NOT TARGET laptime_cupti_headers)
   return()
 endif()

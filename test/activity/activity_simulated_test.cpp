@@ -23,7 +23,7 @@ TEST_P(SimulatedActivityTests, CuptiIsNotCalledUnlessATraceAsks) {
   EXPECT_EQ(simulated::cupti().calls(), 0U);
 }
 
-TEST_P(SimulatedActivityTests, LaunchesAreAsFastAfterTwentyTracesAsBefore) {
+TEST_P(SimulatedActivityTests, NothingIsLeftEnabledAfterTwentyTraces) {
   const auto launch_cost = [&] {
     const simulated::Nanoseconds before = simulated::now();
     busy(*executor, 0.1);
@@ -37,14 +37,27 @@ TEST_P(SimulatedActivityTests, LaunchesAreAsFastAfterTwentyTracesAsBefore) {
   EXPECT_EQ(launch_cost(), untraced);
 }
 
-TEST_P(SimulatedActivityTests, DriverCallsAreListedAndHousekeepingOnesOnlyRaw) {
+TEST_P(SimulatedActivityTests, ALaunchsHousekeepingCallsAreListedOnlyRaw) {
   const Activity plain = trace_kernel(1);
   EXPECT_EQ(only(records_of(plain, ActivityKind::runtime_call)).name, "cudaLaunchKernel");
-  EXPECT_EQ(only(records_of(plain, ActivityKind::driver_call)).name, "cuLaunchKernel");
+  EXPECT_TRUE(records_of(plain, ActivityKind::driver_call).empty()) << plain;
   EXPECT_DOUBLE_EQ(plain.busy_ms(ActivitySection::host), 1e-6 * simulated::Cupti::traced_call_cost);
   ActivityOptions options;
   options.raw = true;
-  EXPECT_TRUE(contains(report_of(trace_kernel(1, options)), "cuCtxGetCurrent"));
+  const Activity raw = trace_kernel(1, options);
+  EXPECT_TRUE(contains(report_of(raw), "cuCtxGetCurrent"));
+  EXPECT_TRUE(only(records_named(raw, "cuKernelGetName")).housekeeping);
+}
+
+TEST_P(SimulatedActivityTests, ALibrarysDriverLaunchIsListedWithoutItsQuestions) {
+  const auto launch_through_driver = [] {
+    for (const char* call : {"cuDevicePrimaryCtxGetState", "cuKernelGetFunction",
+                             "cuKernelGetAttribute", "cuKernelGetName", "cuLaunchKernel"}) {
+      simulated::cupti().call_begins();
+      simulated::cupti().call_ends(call);
+    }
+  };
+  EXPECT_EQ(only(trace_activity(*executor, launch_through_driver).records).name, "cuLaunchKernel");
 }
 
 TEST_P(SimulatedActivityTests, AFailureAtAnyStepOfTheStartIsReportedAndUndone) {
@@ -138,7 +151,7 @@ TEST_P(SimulatedActivityTests, AnotherDeviceIsTracedWithoutASwitchShowingOrStayi
     const Activity activity = trace_activity(*executor, [&] { busy_in(*executor, "region", 1); });
     EXPECT_EQ(only(records_of(activity, ActivityKind::kernel)).device, 1U);
     EXPECT_EQ(only(records_of(activity, ActivityKind::runtime_call)).name, "cudaLaunchKernel");
-    EXPECT_EQ(only(records_of(activity, ActivityKind::driver_call)).name, "cuLaunchKernel");
+    EXPECT_TRUE(records_of(activity, ActivityKind::driver_call).empty()) << activity;
     EXPECT_EQ(gpu().current_device(), 0);
   };
   check();
@@ -174,7 +187,21 @@ TEST_P(SimulatedActivityTests, TheReleaseThatCanHangOrCrashIsNotUsed) {
 TEST_P(SimulatedActivityTests, TheReleaseThatLosesKernelsIsNamed) {
   if (!runs_alone()) return;
   simulated::cupti().version = 22;
-  EXPECT_TRUE(contains(report_of(trace_kernel(1)), "can lose kernel records"));
+  const std::string report = report_of(trace_kernel(1));
+  EXPECT_TRUE(contains(report, "can lose kernel records"));
+  EXPECT_TRUE(contains(report, "may instead be that of 12.4.0, which does not"));
+}
+
+TEST_P(SimulatedActivityTests, TheWarningAdmitsThatTheFixedReleaseHasTheSameNumber) {
+  if (!runs_alone()) return;
+  simulated::cupti().version = 23;
+  EXPECT_TRUE(contains(report_of(trace_kernel(1)), "that of 12.5 Update 1, which does not"));
+}
+
+TEST_P(SimulatedActivityTests, TheNextReleaseIsNotWarnedOf) {
+  if (!runs_alone()) return;
+  simulated::cupti().version = 24;
+  EXPECT_TRUE(trace_kernel(1).warnings.empty());
 }
 
 TEST_P(SimulatedActivityTests, GraphsInALaterTraceAreWarnedOfWhereTheirIdsAreWrong) {

@@ -1,8 +1,7 @@
 // CUPTI has one subscriber: taking it, failing to, and giving it back.
 
-#include <algorithm>
-#include <chrono>
 #include <cmath>
+#include <iostream>
 
 #include "activity/fixture.hpp"
 #include "cupti/library.hpp"
@@ -48,19 +47,6 @@ class CuptiSharingTests : public ActivityTest {
     for (const char* as_if_idle : {"activity was recorded", "idle", "busy"})
       EXPECT_FALSE(contains(report, as_if_idle));
   }
-
-  /// The host's time for a batch of launches; the best of many, as noise only adds.
-  double launch_seconds() const {
-    double best = HUGE_VAL;
-    for (int round = 0; round < 50; ++round) {
-      const auto begin = std::chrono::steady_clock::now();
-      for (int launch = 0; launch < 100; ++launch) busy(*executor, 0);
-      const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - begin;
-      best = std::min(best, spent.count());
-      executor->synchronize();
-    }
-    return best;
-  }
 };
 
 TEST_P(CuptiSharingTests, AnotherToolHoldsCupti) {
@@ -101,8 +87,6 @@ TEST_P(CuptiSharingTests, CuptiIsFreeAfterATraceHoweverItEnds) {
 }
 
 TEST_P(CuptiSharingTests, TwentyTracesEachHoldOnlyTheirOwnKernels) {
-  if (!runs_alone()) return;
-  const double before = launch_seconds();
   ActivityTrace trace{executor};
   for (std::size_t round = 1; round <= 20; ++round) {
     busy(*executor, 1);
@@ -113,13 +97,22 @@ TEST_P(CuptiSharingTests, TwentyTracesEachHoldOnlyTheirOwnKernels) {
     EXPECT_TRUE(took(trace.mean_ms(), 0.1));
     EXPECT_EQ(trace.activity().incomplete + trace.activity().unattributed, 0U);
   }
-  // The simulation's launches cost virtual time, which its own tests check.
-  if (!GetParam().is_simulated) {
-    EXPECT_LT(launch_seconds(), 1.5 * before);
-  }
 }
 
 LAPTIME_INSTANTIATE(CuptiSharingTests, traced_backends());
+
+using CuptiInstallationTests = ActivityTest;
+
+// run-gpu-check runs this first, and leaves out all else that needs CUPTI if it fails.
+TEST_P(CuptiInstallationTests, ItTracesAKernel) {
+  const detail::cupti::Library& cupti = detail::cupti::library();
+  std::cout << "CUPTI version " << cupti.version << ": " << cupti.path << '\n';
+  const Activity activity = trace_kernel(1);
+  ASSERT_EQ(activity.unavailable, "");
+  EXPECT_EQ(records_of(activity, ActivityKind::kernel).size(), 1U) << activity;
+}
+
+LAPTIME_INSTANTIATE(CuptiInstallationTests, traced_backends());
 
 }  // namespace
 }  // namespace laptime::test

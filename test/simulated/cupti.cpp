@@ -108,6 +108,7 @@ CUptiResult Cupti::get_version(std::uint32_t& number) {
 
 CUptiResult Cupti::subscribe() {
   return call("Subscribe", [&] {
+    if (cuda().observer != this) cuda().observer = this;  // For programs with no test fixture.
     return std::exchange(is_subscribed_, true) ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
                                                : CUPTI_SUCCESS;
   });
@@ -270,7 +271,8 @@ void Cupti::call_ends(std::string_view function) {
   }
   add_call(CUPTI_ACTIVITY_KIND_RUNTIME, "cuda" + std::string(function) + "_v3020", call_start_,
            now());
-  const char* in_driver = function == "LaunchKernel"        ? "cuLaunchKernel"
+  // Traces of CUDA 13 show this question for each launch, and no cuLaunchKernel.
+  const char* in_driver = function == "LaunchKernel"        ? "cuKernelGetName"
                           : function == "StreamSynchronize" ? "cuStreamSynchronize"
                           : function == "GetDevice"         ? "cuCtxGetCurrent"
                                                             : nullptr;

@@ -95,7 +95,10 @@ class Session final : public Tracer {
     constexpr std::uint32_t cuda_12_4 = 22;
     constexpr std::uint32_t cuda_12_5 = 23;
     if (cupti_.version == cuda_12_4 || cupti_.version == cuda_12_5) {
-      warnings.emplace_back("The CUPTI of CUDA 12.4 Update 1 and 12.5.0 can lose kernel records.");
+      warnings.push_back(fmt::format(
+          "The CUPTI of CUDA 12.4 Update 1 and 12.5.0 can lose kernel records. This one may "
+          "instead be that of {}, which does not, but has the same version number.",
+          cupti_.version == cuda_12_4 ? "12.4.0" : "12.5 Update 1"));
     }
     constexpr std::uint32_t cuda_13_1_0 = 130100;
     if (cupti_.version <= cuda_13_1_0 && !is_first_ && decoder_.saw_graph_launch()) {

@@ -11,15 +11,20 @@ namespace {
 /// Without "_v2_ptsz" or the like.
 std::string_view stem_of(std::string_view name) { return name.substr(0, name.find('_')); }
 
+/// Calls that only ask about state. The runtime and its libraries make several for each launch.
 bool is_question(std::string_view name) {
-  static constexpr std::array<std::string_view, 19> questions{
+  static constexpr std::array<std::string_view, 23> questions{
       "cuCtxGetApiVersion",
       "cuCtxGetCurrent",
       "cuCtxGetDevice",
       "cuCtxGetId",
       "cuDeviceGetAttribute",
       "cuDeviceGetMemPool",
+      "cuDevicePrimaryCtxGetState",
       "cuGetProcAddress",
+      "cuKernelGetAttribute",
+      "cuKernelGetFunction",
+      "cuKernelGetName",
       "cuOccupancyMaxPotentialBlockSize",
       "cuPointerGetAttribute",
       "cuStreamGetCaptureInfo",
