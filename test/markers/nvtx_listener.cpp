@@ -38,6 +38,16 @@ int push(nvtxDomainHandle_t domain, const nvtxEventAttributes_t* attributes) {
 
 int pop(nvtxDomainHandle_t domain) { return std::printf("pop %s\n", text_of(domain)); }
 
+nvtxRangeId_t start(nvtxDomainHandle_t domain, const nvtxEventAttributes_t* attributes) {
+  static nvtxRangeId_t last = 0;
+  print("start", domain, attributes);
+  return ++last;
+}
+
+void end(nvtxDomainHandle_t domain, nvtxRangeId_t range) {
+  std::printf("end %s/%d\n", text_of(domain), static_cast<int>(range));
+}
+
 void mark(nvtxDomainHandle_t domain, const nvtxEventAttributes_t* attributes) {
   print("mark", domain, attributes);
 }
@@ -58,5 +68,7 @@ extern "C" int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table) {
   install(NVTX_CBID_CORE2_DomainRangePushEx, push);
   install(NVTX_CBID_CORE2_DomainRangePop, pop);
   install(NVTX_CBID_CORE2_DomainMarkEx, mark);
+  install(NVTX_CBID_CORE2_DomainRangeStartEx, start);
+  install(NVTX_CBID_CORE2_DomainRangeEnd, end);
   return 1;
 }

@@ -153,6 +153,32 @@ int autosave() {
   return has_default_handling(SIGTERM) && has_default_handling(SIGUSR2) ? 0 : 3;
 }
 
+int autosaves_in_turn() {
+  Profiler profiler(host("job"));
+  profiler.enable();
+  for (int phase = 0; phase < 5; ++phase) {
+    const Autosave saving(profiler, {{"run.json"}});
+    record(profiler, "phase");
+  }
+  return 0;
+}
+
+int terminated_while_forking() {
+  Profiler profiler(host("job"));
+  record(profiler, "step");
+  const std::vector<char> slow_to_fork(50'000'000, 1);
+  signal_later(SIGTERM, 20);
+  for (;;) in_child([] { _exit(0); });
+}
+
+int interleaved_spans() {
+  Profiler profiler(host("job"));
+  Span first = profiler.span("first");
+  const Span second = profiler.span("second");
+  first.end();
+  return 0;
+}
+
 int timer_only() {
   Profiler profiler(host("job"));
   for (int span = 0; span < 3; ++span) {
@@ -229,6 +255,9 @@ Scenarios long_jobs() {
           {"chaining_handler", chaining_handler},
           {"when_signals_are_taken", when_signals_are_taken},
           {"autosave", autosave},
+          {"autosaves_in_turn", autosaves_in_turn},
+          {"terminated_while_forking", terminated_while_forking},
+          {"interleaved_spans", interleaved_spans},
           {"timer_only", timer_only},
           {"macros_only", macros_only},
           {"workers_in_a_step", workers_in_a_step},

@@ -135,6 +135,20 @@ TEST_F(LongJobTests, AnAutosaveDoesTheSameWithoutTheVariable) {
   EXPECT_EQ(run_of(saved()).ended, "exit");
 }
 
+TEST_F(LongJobTests, AutosavesInTurnShareOneFile) {
+  EXPECT_EQ(play("autosaves_in_turn", "LAPTIME_PROFILE=").status, 0);
+  EXPECT_EQ(files().size(), 1U);
+  EXPECT_EQ(calls_in_all_files("phase"), 5U);
+}
+
+TEST_F(LongJobTests, ASignalDuringAForkLosesNothing) {
+  for (int trial = 0; trial < 5; ++trial) {
+    EXPECT_EQ(play("terminated_while_forking").status, 128 + SIGTERM);
+    EXPECT_EQ(calls_in_all_files("step"), 1U);
+    run(folder, "rm run.json");
+  }
+}
+
 TEST_F(LongJobTests, AnAutosaveRefusesBadOptions) {
   const auto refuses = [](const AutosaveOptions& options, const char* cause) {
     return throws<InputError>([&] { const Autosave saving(options); }, cause);
@@ -154,6 +168,18 @@ TEST_F(LongJobTests, AProgramThatUsesOnlyTheTimerHasAReport) {
     EXPECT_EQ(run_of(saved()).ended, *ending == 0 ? "exit" : "SIGTERM");
     EXPECT_FALSE(contains(outcome.out, "No regions"));
   }
+}
+
+TEST_F(LongJobTests, SpansReachOutsideToolsAndTheReport) {
+  const std::filesystem::path tools = program_folder() / "listeners";
+  EXPECT_EQ(play("interleaved_spans", "LD_LIBRARY_PATH=" + (tools / "new").string()).out,
+            "new start first\nnew start second\nnew stop 1\nnew stop 2\n");
+  EXPECT_EQ(saved().executors.at(0).spans.size(), 2U);
+  if (!LAPTIME_HAS_NVTX) return;
+  EXPECT_EQ(
+      play("interleaved_spans", "NVTX_INJECTION64_PATH=" + (tools / "libnvtx_listener.so").string())
+          .out,
+      "start laptime/first\nstart laptime/second\nend laptime/1\nend laptime/2\n");
 }
 
 TEST_F(LongJobTests, AProgramThatUsesOnlyTheMacrosHasAReportOfTheWholeRun) {

@@ -133,6 +133,40 @@ int exit_from_handler() {
   }
 }
 
+/// The signal most likely finds the thread inside malloc, and the exit has memory to free.
+int exit_inside_malloc() {
+  static Profiler profiler(host("job"));
+  static const std::vector<char> freed_at_exit(5000);
+  std::signal(SIGTERM, [](int signal) {
+    std::signal(signal, SIG_DFL);
+    alarm(20);
+    std::exit(42);
+  });
+  record(profiler, "step");
+  std::puts("the result");
+  signal_later(SIGTERM, 3);
+  for (;;) malloc_trim(0);
+}
+
+int workers_before_first_use() {
+  for (int worker = 0; worker < 3; ++worker) {
+    in_child([] {
+      Profiler profiler(host("worker"));
+      record(profiler, "job");
+    });
+  }
+  return plain();
+}
+
+int set_variable_late() {
+  { const ScopedRegion early("early"); }
+  setenv("LAPTIME_PROFILE", "run.json", 1);
+  Profiler profiler(host("job"));
+  record(profiler, "step");
+  const ScopedRegion late("late");
+  return 0;
+}
+
 int many_regions() {
   static Profiler profiler(host("many"));
   for (int name = 0; name < 2000; ++name) record(profiler, std::to_string(name).c_str());
@@ -206,6 +240,7 @@ int record_as_threads_end() {
 
 int main_thread_exits() {
   static Profiler profiler(host("main"));
+  std::signal(SIGUSR2, [](int) {});
   record(profiler, "main");
   std::thread([] {
     sleep_ms(50);
@@ -238,6 +273,9 @@ Scenarios processes() {
           {"late_child", late_child},
           {"two_plugins", two_plugins},
           {"exit_from_handler", exit_from_handler},
+          {"exit_inside_malloc", exit_inside_malloc},
+          {"workers_before_first_use", workers_before_first_use},
+          {"set_variable_late", set_variable_late},
           {"many_regions", many_regions},
           {"limit_memory", limit_memory},
           {"exit_on_small_stack", exit_on_small_stack},

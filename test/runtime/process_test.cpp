@@ -10,6 +10,10 @@ namespace {
 using ProcessTests = ScenarioTest;
 using Names = std::vector<std::string>;
 
+bool has_attributes(const Scratch& folder) {
+  return setxattr(folder.path().c_str(), "user.test", "", 0, 0) == 0;
+}
+
 TEST_F(ProcessTests, AChildForkedWhileAnotherThreadRecordsNeverHangsOrTouchesTheDevice) {
   EXPECT_EQ(play("fork_while_recording").status, 0);
   EXPECT_EQ(files().size(), 6U);
@@ -62,9 +66,7 @@ TEST_F(ProcessTests, ASubprocessKeepsItsReportUnlessItRecordedNothing) {
 }
 
 TEST_F(ProcessTests, ASubprocessThatNeverOverlapsItsParentsProfilingLosesNothing) {
-  if (setxattr(folder.path().c_str(), "user.test", "", 0, 0) != 0) {
-    GTEST_SKIP() << "the temporary folder has no extended attributes";
-  }
+  if (!has_attributes(folder)) GTEST_SKIP() << "the temporary folder has no extended attributes";
   for (const std::string when : {"before", "after"}) {
     // The pipe closes only when the child in the background has ended too.
     run(folder, "LAPTIME_PROFILE=run.json scenario_program with_subprocess " + when + " | cat");
@@ -111,6 +113,32 @@ TEST_F(ProcessTests, AHandlerThatCallsExitEndsTheProgramWithItsStatusAndProfile)
   }
   // A thread that is stopped in the instant in which it moves its figures cannot be read.
   EXPECT_GE(profiles, 27);
+}
+
+TEST_F(ProcessTests, AHandlerThatInterruptsMallocStillExits) {
+  if (is_sanitized) GTEST_SKIP() << "a sanitizer has a malloc of its own";
+  for (int trial = 0; trial < 3; ++trial) {
+    const Outcome outcome = play("exit_inside_malloc");
+    EXPECT_EQ(outcome.status, 42);
+    EXPECT_EQ(outcome.out, "the result\n");
+    EXPECT_EQ(calls_in_all_files("step"), 1U);
+    run(folder, "rm run.json");
+  }
+}
+
+TEST_F(ProcessTests, WorkersForkedBeforeTheParentUsesTheLibraryAreOneRun) {
+  if (!has_attributes(folder)) GTEST_SKIP() << "the temporary folder has no extended attributes";
+  for (int repeat = 0; repeat < 2; ++repeat) {
+    EXPECT_EQ(play("workers_before_first_use parent").status, 0);
+    EXPECT_EQ(calls_in_all_files("job"), 3U);
+    EXPECT_EQ(calls_in_all_files("parent"), 1U);
+  }
+}
+
+TEST_F(ProcessTests, TheVariableMayBeSetUntilTheFirstExecutor) {
+  EXPECT_EQ(play("set_variable_late", "LAPTIME_PROFILE=").status, 0);
+  EXPECT_EQ(calls_in_all_files("step"), 1U);
+  EXPECT_EQ(calls_in_all_files("late"), 1U);
 }
 
 TEST_F(ProcessTests, ALimitOnFileSizeKeepsTheStatusAndTheLastGoodFile) {

@@ -9,7 +9,7 @@ namespace laptime::detail {
 namespace {
 
 constexpr std::size_t nodes_in_cache = 2048;
-// This many empty regions last as long as a read from memory.
+// How many regions ahead a node is fetched. A read from memory takes about that many empty calls.
 constexpr std::size_t prefetch_distance = 4;
 
 /// Leaves only which region the node stands for. The name stays where it is, as a key refers to it.

@@ -55,8 +55,8 @@ bool Recorder::copy_to(ThreadCopy& copy, Timeline* timeline, std::uint32_t threa
     if (const Lock::Reading reading{lock_, patience}) sizes = tree_.figures().sizes();
     copy.tree.make_room(sizes);
   }
-  const Lock::Reading reading(lock_, patience);
-  if (!reading) return false;
+  std::optional<Lock::Reading> reading(std::in_place, lock_, patience);
+  if (!*reading) return false;
   const Ticks now = host_clock::now();
   copy.taken_at = 0;  // In case memory runs out half way.
   copy.tree = tree_.figures();
@@ -78,7 +78,10 @@ bool Recorder::copy_to(ThreadCopy& copy, Timeline* timeline, std::uint32_t threa
     if (lane.unread() > 0) copy.unread_because = lane.last_read();
   }
   copy.taken_at = std::max<Ticks>(now, 1);
-  if (timeline != nullptr) timeline_.copy_to(*timeline, thread);
+  if (timeline == nullptr) return true;
+  const TimelineLog log = timeline_;
+  reading.reset();
+  log.copy_to(*timeline, thread, copy.tree);
   return true;
 }
 

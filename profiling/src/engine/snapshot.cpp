@@ -66,7 +66,7 @@ ExecutorProfile take_snapshot(const ProfilerSettings& settings,
   if (settings.is_asynchronous || (profile.kind != "cuda" && profile.kind != "hip")) {
     profile.asynchronous = settings.is_asynchronous;
   }
-  profile.timer = timer.spans(request.patience);
+  timer.add_spans_to(profile, request.patience);
   if (recorders.empty()) return profile;
 
   EarlierCopies* const earlier = request.earlier;
@@ -80,13 +80,12 @@ ExecutorProfile take_snapshot(const ProfilerSettings& settings,
   Tally tally;
   IncidentReport incidents;
   Overhead overhead;
-  std::vector<std::string> locked_threads;
   for (std::uint32_t thread = 0; thread < recorders.size(); ++thread) {
     ThreadCopy fresh;
     ThreadCopy& copy = earlier != nullptr ? earlier->threads[thread] : fresh;
     if (!recorders[thread]->copy_to(copy, request.with_timeline ? &profile.timeline : nullptr,
                                     thread, request.patience)) {
-      locked_threads.push_back(locked_thread_warning(copy, ms_per_tick));
+      profile.warnings.push_back(locked_thread_warning(copy, ms_per_tick));
     }
     if (copy.taken_at == 0) continue;
     tally.add(copy);
@@ -105,8 +104,9 @@ ExecutorProfile take_snapshot(const ProfilerSettings& settings,
   }
   profile.timeline.stream_per_thread = settings.stream_per_thread;
   profile.shared_stream = incidents.stream_was_shared();
-  profile.warnings = incidents.warnings(request.has_read_device);
-  profile.warnings.insert(profile.warnings.end(), locked_threads.begin(), locked_threads.end());
+  for (std::string& warning : incidents.warnings(request.has_read_device)) {
+    profile.warnings.push_back(std::move(warning));
+  }
   if (profile.shared_stream) {
     profile.warnings.emplace_back(
         "Several threads share the stream, so their device spans overlap and include each "

@@ -126,22 +126,24 @@ void TimelineLog::add_device_span(const FinishedSpan& span) {
                          span.position->since_anchor_ns, span.duration_ns});
 }
 
-void TimelineLog::copy_to(Timeline& timeline, std::uint32_t thread) const {
+void TimelineLog::copy_to(Timeline& timeline, std::uint32_t thread,
+                          const CallTree::Figures& tree) const {
   timeline.dropped += dropped_;
-  std::unordered_map<const Node*, std::uint32_t> names;
+  std::unordered_map<NodeId, std::uint32_t> names;
   std::vector<Timeline::Span> spans;
   std::vector<std::uint32_t> depths;
   spans.reserve(span_count_);
   depths.reserve(span_count_);
   for (std::size_t slot = 0; slot < span_count_; ++slot) {
     const HostSpan& span = spans_[slot];
+    const Node& node = tree.nodes[span.node];
     const auto [entry, is_new] =
         names.try_emplace(span.node, static_cast<std::uint32_t>(timeline.names.size()));
-    if (is_new) timeline.names.push_back(span.node->name);
+    if (is_new) timeline.names.push_back(node.name);
     const Ticks end = std::max(span.begin, span.end == no_end ? 0 : span.end);
     spans.push_back({entry->second, thread, host_clock::to_unix_ns(span.begin),
-                     host_clock::to_unix_ns(end), 0, 0, span.node->lane});
-    depths.push_back(span.node->depth);
+                     host_clock::to_unix_ns(end), 0, 0, node.lane});
+    depths.push_back(node.depth);
   }
   for (const auto& [stream, track] : tracks_) place_on_host_clock(track, depths, spans);
   for (std::size_t slot = 0; slot < spans.size(); ++slot) {

@@ -42,7 +42,7 @@ class TimelineLog {
   static constexpr Slot no_slot = ~Slot{0};
 
   struct HostSpan {
-    const Node* node;
+    NodeId node;
     Ticks begin;
     Ticks end;
   };
@@ -77,7 +77,7 @@ class TimelineLog {
 
   Slot open_in_room(const Node& node) noexcept {
     --granted_;
-    spans_[span_count_].node = &node;
+    spans_[span_count_].node = node.id;
     spans_[span_count_].end = no_end;
     std::atomic_signal_fence(std::memory_order_release);
     return first_slot_ + span_count_++;
@@ -95,8 +95,9 @@ class TimelineLog {
 
   void add_device_span(const FinishedSpan& span);
 
-  /// Appends everything to `timeline`, as thread number `thread`.
-  void copy_to(Timeline& timeline, std::uint32_t thread) const;
+  /// Appends everything to `timeline`, as thread number `thread`. This is slow, so it is done on
+  /// copies of the log and the tree, without the recorder's lock.
+  void copy_to(Timeline& timeline, std::uint32_t thread, const CallTree::Figures& tree) const;
 
   void clear() noexcept;
 

@@ -123,13 +123,15 @@ void Timer::count(double milliseconds) {
                              read_spans_->histogram);
 }
 
-std::optional<TimerSpans> Timer::spans(const Patience& patience) {
+void Timer::add_spans_to(ExecutorProfile& profile, const Patience& patience) {
   Tally::Clock clock;
-  if (const Lock::Reading reading{lock_, patience}; reading && read_spans_ != nullptr) {
+  if (const Lock::Reading reading{lock_, patience}; !reading) {
+    profile.warnings.emplace_back(
+        "The timer stayed inside the device's driver: its spans are missing.");
+  } else if (read_spans_ != nullptr) {
     clock.add(read_spans_->durations, 0, read_spans_->histogram);
   }
-  if (clock.sums.count == 0) return std::nullopt;
-  return TimerSpans{times_of(clock, 1e-6), clock.sums.count};
+  if (clock.sums.count > 0) profile.timer = TimerSpans{times_of(clock, 1e-6), clock.sums.count};
 }
 
 void Timer::forget_spans() noexcept {

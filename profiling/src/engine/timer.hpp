@@ -27,9 +27,8 @@ class Timer {
 
   void clear() noexcept;
 
-  /// The spans that read() has given, each once. Empty if there are none, or the timer stays
-  /// locked.
-  std::optional<TimerSpans> spans(const Patience& patience);
+  /// Puts in `profile` the spans that read() has given, each once.
+  void add_spans_to(ExecutorProfile& profile, const Patience& patience);
   void forget_spans() noexcept;
 
   /// Frees the events for good. With `keep_span`, a finished span is read first.

@@ -17,6 +17,7 @@ target_sources(laptime_profiling PRIVATE
   saving/autosave.cpp
   saving/complain.cpp
   saving/destination.cpp
+  saving/handler_exit.cpp
   saving/label_totals.cpp
   saving/name_claim.cpp
   saving/saved_report.cpp

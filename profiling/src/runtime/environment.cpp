@@ -27,17 +27,23 @@ std::string setting_of(const char* variable) {
   return text != nullptr ? trimmed(text) : "";
 }
 
+std::atomic<bool> has_read_saving_variables{false};
+
 /// The variable as a number from 0 to `most`, which `unit` may follow. Empty if it is unset or bad.
-std::optional<double> number_in(const char* variable, double most, char unit, const char* what) {
+std::optional<double> number_in(const char* variable, double most, char unit) {
   const std::string text = setting_of(variable);
   if (text.empty()) return std::nullopt;
   const char* const end = text.data() + text.size() - (text.back() == unit ? 1 : 0);
   double number = -1;
-  if (std::from_chars(text.data(), end, number).ptr == end && number >= 0 && number <= most) {
-    return number;
-  }
-  complain(variable, fmt::format("\"{}\" is not {}, and is ignored", text, what));
-  return std::nullopt;
+  const bool is_good =
+      std::from_chars(text.data(), end, number).ptr == end && number >= 0 && number <= most;
+  return is_good ? std::optional(number) : std::nullopt;
+}
+
+void complain_if_set(const char* variable, const char* what_it_should_be) {
+  const std::string text = setting_of(variable);
+  if (text.empty()) return;
+  complain(variable, fmt::format("\"{}\" is not {}, and is ignored", text, what_it_should_be));
 }
 
 struct Settings {
@@ -59,9 +65,11 @@ Settings read_settings() {
   Settings settings{std::make_shared<SavedReport>(options, "LAPTIME_PROFILE", problems)};
   if (!problems.empty()) complain("LAPTIME_PROFILE", problems);
   if (!settings.report->has_destination()) return {};
-  settings.overhead_budget =
-      number_in("LAPTIME_OVERHEAD", 100, '%', "a percentage from 0 to 100").value_or(0) / 100;
+  const std::optional<double> percent = number_in("LAPTIME_OVERHEAD", 100, '%');
+  if (!percent) complain_if_set("LAPTIME_OVERHEAD", "a percentage from 0 to 100");
+  settings.overhead_budget = percent.value_or(0) / 100;
   Runtime::instance().saver().add(settings.report);
+  markers::set_sink(markers::variables_unread, true);
   return settings;
 }
 
@@ -87,7 +95,11 @@ ProfilingOptions extend(ProfilingOptions chosen) {
   return chosen;
 }
 
-bool has_report() { return settings().report != nullptr; }
+/// An unset variable is not remembered, as the program may yet set it for its first executor.
+bool has_report() {
+  if (settings_once.if_made() == nullptr && setting_of("LAPTIME_PROFILE").empty()) return false;
+  return settings().report != nullptr;
+}
 
 void restart_in_child() noexcept {
   const Settings* inherited = settings_once.if_made();
@@ -99,19 +111,15 @@ void restart_in_child() noexcept {
 }  // namespace detail::environment
 
 AutosaveOptions AutosaveOptions::from_environment() {
-  using namespace detail;
+  using namespace detail::environment;
   AutosaveOptions options;
-  options.interval_seconds =
-      environment::number_in("LAPTIME_INTERVAL", SavedReport::longest_interval_seconds, 's',
-                             "a number of seconds from 0 to a year")
-          .value_or(options.interval_seconds);
-  const std::string signal = environment::setting_of("LAPTIME_SIGNAL");
-  options.signal = signal_named(signal);
-  if (options.signal == 0 && !signal.empty()) {
-    complain(
-        "LAPTIME_SIGNAL",
-        fmt::format("\"{}\" is not a signal to save on, such as USR1, and is ignored", signal));
-  }
+  const std::optional<double> seconds =
+      number_in("LAPTIME_INTERVAL", detail::SavedReport::longest_interval_seconds, 's');
+  options.interval_seconds = seconds.value_or(options.interval_seconds);
+  options.signal = detail::signal_named(setting_of("LAPTIME_SIGNAL"));
+  if (has_read_saving_variables.exchange(true)) return options;
+  if (!seconds) complain_if_set("LAPTIME_INTERVAL", "a number of seconds from 0 to a year");
+  if (options.signal == 0) complain_if_set("LAPTIME_SIGNAL", "a signal to save on, such as USR1");
   return options;
 }
 

@@ -128,7 +128,8 @@ ProcessStart ProcessStart::now() noexcept {
   return start;
 }
 
-/// The system keeps only the tick in which a process began. Taking its end never overstates a time.
+/// The system knows a process's start only to a clock tick of 10 ms. The latest moment in that tick
+/// is taken, so that the wall time is never too long.
 ProcessStart ProcessStart::of_this_process() {
   ProcessStart start = now();
   const auto tick = static_cast<std::int64_t>(ProcessStatus::of(getpid()).start_tick);

@@ -9,6 +9,7 @@
 #include "runtime/environment.hpp"
 #include "runtime/process_profiler.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/saving/handler_exit.hpp"
 #include "runtime/this_thread.hpp"
 
 namespace laptime {
@@ -46,7 +47,7 @@ Profiler::Profiler(Identity identity, std::unique_ptr<DeviceClock> clock, Enviro
 
 Profiler::~Profiler() {
   // Locks may be held for good, so the state is left as it is for the report at exit.
-  if (is_reentered() || this_thread::exits_from_signal_handler(false)) {
+  if (is_reentered() || detail::handler_exit::is_under_way()) {
     detail::abandon(state_);
     return;
   }

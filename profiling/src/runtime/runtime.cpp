@@ -21,14 +21,18 @@ void raise_to(std::atomic<std::uint64_t>& most, std::uint64_t value) noexcept {
   }
 }
 
+/// Gives the mask as it was.
+sigset_t block_all_signals() noexcept {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  return before;
+}
+
 }  // namespace
 
-Runtime::Change::Change() noexcept {
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &mask_before_);
-  instance().lock_.lock();
-}
+Runtime::Change::Change() noexcept : mask_before_(block_all_signals()) { instance().lock_.lock(); }
 
 Runtime::Change::~Change() {
   instance().lock_.unlock();
@@ -49,10 +53,18 @@ Runtime& Runtime::instance() {
 std::uint32_t Runtime::forks() noexcept { return fork_count; }
 
 /// No recorder's lock is taken, since its thread may be stuck in the driver. The child does without
-/// the recorders instead.
-void Runtime::before_fork() noexcept { instance().lock_.lock(); }
+/// the recorders instead. Signals wait, because fork holds the locks of malloc, which a save needs.
+void Runtime::before_fork() noexcept {
+  const sigset_t mask = block_all_signals();
+  instance().lock_.lock();
+  instance().mask_before_fork_ = mask;
+}
 
-void Runtime::after_fork_in_parent() noexcept { instance().lock_.unlock(); }
+void Runtime::after_fork_in_parent() noexcept {
+  const sigset_t mask = instance().mask_before_fork_;
+  instance().lock_.unlock();
+  pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+}
 
 void Runtime::after_fork_in_child() noexcept {
   const KeptCallerState kept;
@@ -74,6 +86,7 @@ void Runtime::after_fork_in_child() noexcept {
   environment::restart_in_child();
   runtime.saver_.restart_in_child();
   for (ProfilerState* profiler : runtime.profilers_) this_thread::restart_in_child(*profiler);
+  pthread_sigmask(SIG_SETMASK, &runtime.mask_before_fork_, nullptr);
 }
 
 void Runtime::add(ProfilerState& profiler) {

@@ -67,6 +67,7 @@ class Runtime {
   static void after_fork_in_child() noexcept;
 
   Lock lock_;  ///< Held by a Change.
+  sigset_t mask_before_fork_{};
   std::unordered_set<ProfilerState*> profilers_;
 
   Lock timeline_lock_;

@@ -3,12 +3,12 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <csignal>
 #include <unordered_map>
 #include <utility>
 
 #include "engine/forks.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/saving/handler_exit.hpp"
 
 namespace laptime::detail::this_thread {
 namespace {
@@ -32,8 +32,6 @@ struct Thread {
   std::vector<Entry*> with_open_regions;  ///< And some that had them when last looked at.
   std::size_t prune_at = 0;
   std::shared_ptr<Recorder> unowned;
-  sigset_t usual_mask{};
-  bool is_ending = false;
 };
 
 // A plain pointer, because static objects may record after thread-local ones have been destroyed.
@@ -76,16 +74,6 @@ void end_thread(void* /*state*/) {
   Runtime::instance().note_thread_ended();
 }
 
-/// exit() destroys its caller's thread-local objects before anything else.
-struct EndWatch {
-  EndWatch() = default;
-  EndWatch(const EndWatch&) = delete;
-  EndWatch& operator=(const EndWatch&) = delete;
-  ~EndWatch() {
-    if (current != nullptr) current->is_ending = true;
-  }
-};
-
 void drop_orphans(Thread& thread) {
   const auto is_done = [](const Entry& entry) {
     return entry.is_orphaned() && entry.recorder->role().forks == Runtime::forks() &&
@@ -121,43 +109,22 @@ Entry& add_entry(const std::shared_ptr<ProfilerState>& profiler) {
 }  // namespace
 
 void register_thread() {
+  Runtime& runtime = Runtime::instance();
+  if (runtime.saver().has_reports()) handler_exit::watch_this_thread();
   if (current != nullptr) return;
   static std::once_flag once;
   std::call_once(once, [] { has_key = pthread_key_create(&key, end_thread) == 0; });
-  Runtime& runtime = Runtime::instance();
   runtime.pin_library();
   auto thread = std::make_unique<Thread>();
   if (has_key && pthread_setspecific(key, &thread_state) != 0) throw std::bad_alloc();
-  pthread_sigmask(SIG_BLOCK, nullptr, &thread->usual_mask);
   current = thread.release();
   runtime.note_thread_began();
-  // Only where it is needed: one that is made during a key's destructor is never freed.
-  if (runtime.saver().has_reports()) {
-    thread_local const EndWatch watch;
-  }
 }
 
 bool is_registered() noexcept { return current != nullptr; }
 
 const ThreadState* registered_state() noexcept {
   return has_key ? static_cast<const ThreadState*>(pthread_getspecific(key)) : nullptr;
-}
-
-/// A handler runs with its own signal blocked, which the thread does not usually do.
-bool exits_from_signal_handler(bool is_in_exit) noexcept {
-  if (!is_in_exit && (current == nullptr || !current->is_ending)) return false;
-  sigset_t mask;
-  pthread_sigmask(SIG_BLOCK, nullptr, &mask);
-  for (int signal = 1; signal < NSIG; ++signal) {
-    if (sigismember(&mask, signal) != 1) continue;
-    if (current != nullptr && sigismember(&current->usual_mask, signal) == 1) continue;
-    struct sigaction action {};
-    if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_DFL &&
-        action.sa_handler != SIG_IGN && !SignalHandlers::is_laptimes(action)) {
-      return true;
-    }
-  }
-  return false;
 }
 
 Recorder* find_recorder(const ProfilerState& profiler) noexcept {
@@ -202,7 +169,7 @@ Recorder* innermost_recorder() noexcept {
   };
   std::vector<Entry*>& entries = current->with_open_regions;
   entries.erase(std::remove_if(entries.begin(), entries.end(), is_idle), entries.end());
-  // The fast path opens regions without a word to that list, so it must not keep an idle recorder.
+  // The fast path does not put its recorder on that list, so it must lose one that has left it.
   thread_state.last_profiler = innermost != nullptr ? innermost->key : nullptr;
   thread_state.last_recorder = innermost != nullptr ? innermost->recorder.get() : nullptr;
   thread_state.innermost_from = second_latest + 1;

@@ -30,10 +30,6 @@ bool is_registered() noexcept;
 /// first use of a thread-local variable is not.
 const ThreadState* registered_state() noexcept;
 
-/// Whether exit() seems to have been called by a signal handler. What that interrupted, such as
-/// malloc or the device's driver, may hold locks for good.
-bool exits_from_signal_handler(bool is_in_exit) noexcept;
-
 /// Restarts `profiler` in a forked child, with this thread's recorder if it has one.
 void restart_in_child(ProfilerState& profiler) noexcept;
 

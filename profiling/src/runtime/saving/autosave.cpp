@@ -3,7 +3,7 @@
 #include <laptime/profiling/autosave.hpp>
 
 #include "runtime/runtime.hpp"
-#include "runtime/this_thread.hpp"
+#include "runtime/saving/handler_exit.hpp"
 
 namespace laptime {
 
@@ -34,7 +34,7 @@ Autosave::Autosave(const AutosaveOptions& options) {
 
 Autosave::~Autosave() {
   // The report then stays with the saver, which saves it as the program exits.
-  if (detail::is_reentered() || detail::this_thread::exits_from_signal_handler(false)) return;
+  if (detail::is_reentered() || detail::handler_exit::is_under_way()) return;
   if (report_->options().at_end) {
     report_->read_devices(false);
     report_->save({Occasion::Kind::end, "exit", true, false});

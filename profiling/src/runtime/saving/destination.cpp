@@ -29,7 +29,8 @@ std::filesystem::path Destination::name_in_this_process() const {
 
 void Destination::claim() {
   if (is_exact_ || is_stream_) return;
-  path_ = claim_.emplace(folder_ / name_in_this_process()).path();
+  claim_ = NameClaim::on(folder_ / name_in_this_process());
+  path_ = claim_->path();
 }
 
 void Destination::save(const Profile& profile) const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <laptime/profiling/profile.hpp>
-#include <optional>
 
 #include "runtime/saving/name_claim.hpp"
 
@@ -32,7 +31,7 @@ class Destination {
   bool is_exact_;
   std::filesystem::path folder_;  ///< Where relative names start, as the program may move on.
   std::filesystem::path path_;
-  std::optional<NameClaim> claim_;
+  std::shared_ptr<NameClaim> claim_;
   bool is_stream_ = true;
   bool is_trace_ = false;
 };

@@ -7,13 +7,16 @@
 
 #include <array>
 #include <fstream>
+#include <map>
 #include <sstream>
 #include <thread>
 #include <utility>
 
+#include "engine/forks.hpp"
 #include "formats/descriptor.hpp"
 #include "runtime/file_names.hpp"
 #include "runtime/process.hpp"
+#include "runtime/runtime.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -92,7 +95,17 @@ std::string lineage_of_this_process() {
   return lineage;
 }
 
-/// Whether this process already existed when `file` was saved, as its ancestor or its child does.
+/// Whether the variable was set when the program was started. A forked child has its parent's.
+bool was_started_under_laptime_profile() {
+  std::ifstream variables("/proc/self/environ");
+  for (std::string variable; std::getline(variables, variable, '\0');) {
+    if (variable.rfind("LAPTIME_PROFILE=", 0) == 0) return true;
+  }
+  return false;
+}
+
+/// Whether the writer of `file` and this process were alive at once, or were forked from one
+/// program.
 bool was_saved_in_this_run(const fs::path& file) {
   std::array<char, 2048> text{};
   if (getxattr(file.c_str(), note_attribute, text.data(), text.size() - 1) < 0) return false;
@@ -102,16 +115,17 @@ bool was_saved_in_this_run(const fs::path& file) {
   std::pair<std::uint64_t, std::int64_t> saved_at;  // Within one tick, process ids tell the order.
   note >> boot >> saved_at.first >> saved_at.second;
   const ProcessStatus own = ProcessStatus::of(getpid());
-  if (boot != boot_id() ||
-      saved_at < std::pair<std::uint64_t, std::int64_t>(own.start_tick, getpid())) {
-    return false;
-  }
-  // A shell runs its last command in its own process, which makes that look as old as the shell.
+  if (boot != boot_id()) return false;
+  const std::string lineage = lineage_of_this_process() + ' ';
   std::uint64_t stack = 0;
   for (std::int64_t pid = 0; note >> pid >> stack;) {
-    if (pid == getpid()) return stack == own.stack;
+    // A shell runs its last command in its own process, which makes that look as old as the shell.
+    if (pid == getpid()) return stack == own.stack && saved_at.first >= own.start_tick;
+    const bool forked_both = stack == own.stack && stack != 0 &&
+                             lineage.find(fmt::format(" {} {} ", pid, stack)) != std::string::npos;
+    if (forked_both && was_started_under_laptime_profile()) return true;
   }
-  return true;
+  return saved_at >= std::pair<std::uint64_t, std::int64_t>(own.start_tick, getpid());
 }
 
 std::vector<fs::path> parts_of_earlier_runs(const fs::path& file) {
@@ -135,7 +149,28 @@ bool take_for_good(const fs::path& file) {
   return is_taken;
 }
 
+using Claims = std::multimap<fs::path, std::shared_ptr<NameClaim>>;
+MadeOnce<Claims> all_claims;  // A Runtime::Change guards it.
+
 }  // namespace
+
+std::shared_ptr<NameClaim> NameClaim::on(const fs::path& file) {
+  Claims& claims = all_claims.get([] { return Claims(); });
+  {
+    const Runtime::Change change;
+    for (auto [known, end] = claims.equal_range(file); known != end; ++known) {
+      if (known->second.use_count() == 1) return known->second;
+    }
+  }
+  std::shared_ptr<NameClaim> claim(new NameClaim(file));
+  const Runtime::Change change;
+  claims.emplace(file, claim);
+  return claim;
+}
+
+void NameClaim::restart_in_child() noexcept {
+  if (Claims* inherited = all_claims.if_made()) abandon(*inherited);
+}
 
 NameClaim::NameClaim(const fs::path& file) : path_(file), lineage_(lineage_of_this_process()) {
   is_part_ = was_saved_in_this_run(file) || !take_for_good(file);
@@ -150,12 +185,14 @@ NameClaim::NameClaim(const fs::path& file) : path_(file), lineage_(lineage_of_th
   } while (fs::exists(path_, unknown) || !take_for_good(path_));
 }
 
-void NameClaim::note_saved() const {
-  const std::string note = fmt::format("{} {} {}{}", boot_id(), current_clock_tick(),
-                                       last_word_of("/proc/loadavg"), lineage_);
+void NameClaim::note_saved() {
+  const std::string newest_process = last_word_of("/proc/loadavg");
+  const std::string note =
+      fmt::format("{} {} {}{}", boot_id(), current_clock_tick(), newest_process, lineage_);
   // Where the file system has no attributes, the lock alone has to do.
   setxattr(path_.c_str(), note_attribute, note.data(), note.size(), 0);
-  for (const fs::path& part : earlier_parts_) unlink(part.c_str());
+  // Only once: a process of this run may take such a name as soon as it is free.
+  for (const fs::path& part : std::exchange(earlier_parts_, {})) unlink(part.c_str());
 }
 
 }  // namespace laptime::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -13,17 +14,21 @@ namespace laptime::detail {
 /// One that comes when the writer has ended reads a note on the file, in an extended attribute.
 class NameClaim {
  public:
-  /// `file` is absolute. The claim lasts until this process and its forked children have ended.
-  explicit NameClaim(const std::filesystem::path& file);
+  /// `file` is absolute. A claim lasts until this process and its forked children have ended, and
+  /// one that nobody holds any more is handed out again.
+  static std::shared_ptr<NameClaim> on(const std::filesystem::path& file);
+  static void restart_in_child() noexcept;
 
   /// `file` itself, or this claimant's part of it.
   const std::filesystem::path& path() const noexcept { return path_; }
   bool is_part() const noexcept { return is_part_; }
 
   /// Notes who wrote the file, and removes the parts that belonged to the one that it replaced.
-  void note_saved() const;
+  void note_saved();
 
  private:
+  explicit NameClaim(const std::filesystem::path& file);
+
   std::filesystem::path path_;
   bool is_part_ = false;
   std::vector<std::filesystem::path> earlier_parts_;

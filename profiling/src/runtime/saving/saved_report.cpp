@@ -209,6 +209,7 @@ void SavedReport::stop() noexcept {
 
 void SavedReport::restart_in_child() noexcept {
   new (&saving_lock_) Lock;
+  next_interval.reset();
   is_inherited_ = true;
   has_names_ = false;
   has_lost_regions_ = has_complained_ = false;

@@ -61,6 +61,9 @@ class SavedReport {
   void restart_in_child() noexcept;
   void claim_names();
 
+  /// When the next interval ends. It is for the saving thread alone.
+  std::optional<std::chrono::steady_clock::time_point> next_interval;
+
  private:
   struct Enlisted {
     std::shared_ptr<ProfilerState> profiler;

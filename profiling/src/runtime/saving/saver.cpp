@@ -14,6 +14,7 @@
 #include "model/caller_state.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/saving/complain.hpp"
+#include "runtime/saving/handler_exit.hpp"
 #include "runtime/this_thread.hpp"
 
 namespace laptime::detail {
@@ -41,6 +42,21 @@ double first_interval_share(int rank) {
   return 1 - std::fmod(rank * golden_ratio, 1.0);
 }
 
+/// A thread's stack is by default as large as `ulimit -s`, which jobs often set to gigabytes, and
+/// it counts against a limit on address space. Throws std::system_error.
+void start_thread(void* (*work)(void*), void* argument) {
+  pthread_attr_t small;
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, std::size_t{8} << 20);
+  pthread_t thread{};
+  int error = pthread_create(&thread, &small, work, argument);
+  // The program's thread-local variables must fit in it too.
+  if (error == EINVAL) error = pthread_create(&thread, nullptr, work, argument);
+  pthread_attr_destroy(&small);
+  if (error != 0) throw std::system_error(error, std::generic_category());
+  pthread_detach(thread);
+}
+
 }  // namespace
 
 Patience Saver::patience() noexcept { return {Clock::now() + longest_wait_for_lock, is_stopped}; }
@@ -54,30 +70,27 @@ void Saver::add(const std::shared_ptr<SavedReport>& report) {
   Runtime::instance().pin_library();
   report->claim_names();
   const Runtime::Change change;
-  // The first profiler gets here before it is complete, so the handler runs after static executors
-  // have been destroyed.
+  // Exit handlers and static objects end in reverse order of their making. This runs inside the
+  // first profiler's constructor, so the handler comes after every static executor's destructor.
   if (!std::exchange(has_exit_handler_, true) && std::atexit(at_exit) != 0) throw std::bad_alloc();
-  scheduled_.push_back({report, std::nullopt});
+  reports_.push_back(report);
   has_reports_ = needs_start_ = true;
 }
 
 void Saver::remove(const SavedReport& report) noexcept {
   const std::lock_guard starting(starting_lock_);
   const Runtime::Change change;
-  scheduled_.erase(
-      std::remove_if(scheduled_.begin(), scheduled_.end(),
-                     [&](const Scheduled& one) { return one.report.get() == &report; }),
-      scheduled_.end());
-  has_reports_ = !scheduled_.empty();
+  reports_.erase(std::remove_if(reports_.begin(), reports_.end(),
+                                [&](const auto& one) { return one.get() == &report; }),
+                 reports_.end());
+  has_reports_ = !reports_.empty();
   if (is_running_) take_signals();
   wake();
 }
 
 std::vector<std::shared_ptr<SavedReport>> Saver::reports() const {
-  std::vector<std::shared_ptr<SavedReport>> all;
   const Runtime::Change change;
-  for (const Scheduled& one : scheduled_) all.push_back(one.report);
-  return all;
+  return reports_;
 }
 
 void Saver::enlist(SavedReport& report, const std::shared_ptr<ProfilerState>& profiler) {
@@ -103,15 +116,15 @@ void Saver::retire(ProfilerState& profiler) noexcept try {
 void Saver::take_signals() noexcept {
   using Use = SignalHandlers::Use;
   std::array<Use, NSIG> uses{};
-  for (const Scheduled& one : scheduled_) {
+  for (const auto& report : reports_) {
     // The first process of a container ignores these by default, and raising one would not end it.
-    if (!one.report->options().on_termination || getpid() == 1) continue;
+    if (!report->options().on_termination || getpid() == 1) continue;
     for (const int signal : termination_signals) {
       uses[static_cast<std::size_t>(signal)] = Use::save_and_die;
     }
   }
-  for (const Scheduled& one : scheduled_) {
-    uses[static_cast<std::size_t>(one.report->options().signal)] = Use::save_and_carry_on;
+  for (const auto& report : reports_) {
+    uses[static_cast<std::size_t>(report->options().signal)] = Use::save_and_carry_on;
   }
   for (int signal = 1; signal < NSIG; ++signal) {
     if (can_save_on(signal)) signals_.set(signal, uses[static_cast<std::size_t>(signal)]);
@@ -127,8 +140,10 @@ bool Saver::start() noexcept {
     for (const auto& report : reports()) report->claim_names();
     // Inside a change all signals are blocked, and a new thread inherits that.
     const Runtime::Change change;
-    if (scheduled_.empty()) return false;
-    if (!is_running_) std::thread([this] { run(); }).detach();
+    if (reports_.empty()) return false;
+    if (!is_running_)
+      start_thread([](void* saver) -> void* { return static_cast<Saver*>(saver)->run(), nullptr; },
+                   this);
     is_running_ = true;
     take_signals();
     wake();
@@ -173,11 +188,13 @@ void Saver::run() noexcept {
       if (const int signal = ending_by_; signal != not_ending && !has_ended_) {
         save_all(Occasion::Kind::end, signal);
         has_ended_ = true;
+        handler_exit::end_process_if_stuck();
       }
       if (save_is_requested_.exchange(false)) save_all(Occasion::Kind::request, 0);
       if (quits_if_idle()) return;
       const Clock::time_point due = save_at_intervals();
-      // With no recording thread left, nothing would announce the end of the program's last thread.
+      // Only threads that record say when they end. Without any, look each second for being the
+      // last.
       next = Runtime::instance().has_recording_threads() ? due : std::min(due, next);
     } catch (const std::bad_alloc&) {
       // There may be memory a second from now.
@@ -193,6 +210,8 @@ void Saver::save_all(Occasion::Kind kind, int signal) {
     const AutosaveOptions& options = report->options();
     if (kind != Occasion::Kind::end || (signal != 0 ? options.on_termination : options.at_end)) {
       report->save(occasion);
+    } else {
+      report->stop();
     }
   }
 }
@@ -200,27 +219,21 @@ void Saver::save_all(Occasion::Kind kind, int signal) {
 /// Gives the time of the next save.
 Saver::Clock::time_point Saver::save_at_intervals() {
   Clock::time_point next = Clock::now() + 1h;
-  std::vector<std::shared_ptr<SavedReport>> due_now;
-  {
-    const Runtime::Change change;
-    const Clock::time_point now = Clock::now();
-    for (auto& [report, due] : scheduled_) {
-      if (!report->saves_at_intervals()) continue;
-      const auto after = [seconds = report->options().interval_seconds](double share) {
-        return std::chrono::duration_cast<Clock::duration>(
-            std::chrono::duration<double>(share * seconds));
-      };
-      if (!due) due = now + after(first_interval_share(report->rank()));
-      if (*due <= now) {
-        due_now.push_back(report);
-        // Intervals that a slow disk has missed are not made up for.
-        due = *due + after(1) > now ? *due + after(1) : now + after(1);
-      }
-      next = std::min(next, *due);
+  for (const auto& report : reports()) {
+    if (!report->saves_at_intervals()) continue;
+    const auto interval = [seconds = report->options().interval_seconds](double share) {
+      return std::chrono::duration_cast<Clock::duration>(
+          std::chrono::duration<double>(share * seconds));
+    };
+    std::optional<Clock::time_point>& due = report->next_interval;
+    if (!due) due = Clock::now() + interval(first_interval_share(report->rank()));
+    if (*due <= Clock::now()) {
+      report->save({Occasion::Kind::interval, "running", false, true});
+      // Saves that take longer than the interval must not follow each other without a break.
+      const Clock::time_point now = Clock::now();
+      due = std::max(*due + interval(1), now + std::min(now - *due, interval(1)));
     }
-  }
-  for (const auto& report : due_now) {
-    report->save({Occasion::Kind::interval, "running", false, true});
+    next = std::min(next, *due);
   }
   return next;
 }
@@ -232,14 +245,14 @@ bool Saver::quits_if_idle() {
   const bool is_left_alone =
       !runtime.has_recording_threads() && ProcessStatus::of(getpid()).main_thread_has_ended;
   const Runtime::Change change;
-  if (!scheduled_.empty() && (!is_left_alone || runtime.has_recording_threads())) return false;
+  if (!reports_.empty() && (!is_left_alone || runtime.has_recording_threads())) return false;
   is_running_ = false;
-  needs_start_ = !scheduled_.empty();
+  needs_start_ = !reports_.empty();
   return true;
 }
 
 void Saver::read_devices_at_exit() noexcept try {
-  if (is_reentered() || this_thread::exits_from_signal_handler(true)) return;
+  if (is_reentered() || handler_exit::is_in_signal_handler()) return;
   const KeptCallerState kept;
   for (const auto& report : Runtime::instance().saver().reports()) {
     if (report->options().at_end) report->read_devices(true);
@@ -250,7 +263,7 @@ void Saver::read_devices_at_exit() noexcept try {
 
 void Saver::at_exit() noexcept {
   Saver& saver = Runtime::instance().saver();
-  if (is_reentered() || this_thread::exits_from_signal_handler(true)) {
+  if (is_reentered() || handler_exit::is_in_signal_handler()) {
     saver.end_while_stopped(0);
   } else if (!saver.dies_of_signal_) {
     try {
@@ -276,11 +289,9 @@ void Saver::restart_in_child() noexcept {
   is_running_ = save_is_requested_ = has_ended_ = dies_of_signal_ = false;
   ending_by_ = not_ending;
   for (std::atomic<const ThreadState*>& place : stopped_threads_) place = nullptr;
-  for (Scheduled& one : scheduled_) {
-    one.report->restart_in_child();
-    one.due.reset();
-  }
-  needs_start_ = !scheduled_.empty();
+  for (const auto& report : reports_) report->restart_in_child();
+  NameClaim::restart_in_child();
+  needs_start_ = !reports_.empty();
 }
 
 }  // namespace laptime::detail

@@ -18,7 +18,8 @@ class Saver {
   bool has_reports() const noexcept { return has_reports_; }
 
   void enlist(SavedReport& report, const std::shared_ptr<ProfilerState>& profiler);
-  /// Called once a vendor's runtime has started, to read pending spans at exit before it unloads.
+  /// Called once a vendor's runtime has started. An exit handler that is registered then runs
+  /// before the vendor's own, and so can still read the pending spans.
   void note_device();
   void retire(ProfilerState& profiler) noexcept;
 
@@ -52,11 +53,6 @@ class Saver {
   using Clock = std::chrono::steady_clock;
   static constexpr int not_ending = -1;
 
-  struct Scheduled {
-    std::shared_ptr<SavedReport> report;
-    std::optional<Clock::time_point> due;  ///< Of its next interval, once the thread has seen it.
-  };
-
   static void at_exit() noexcept;
   static void read_devices_at_exit() noexcept;
   static bool is_stopped(const ThreadState* thread) noexcept;
@@ -69,7 +65,7 @@ class Saver {
   bool quits_if_idle();
 
   // A Runtime::Change guards these three.
-  std::vector<Scheduled> scheduled_;
+  std::vector<std::shared_ptr<SavedReport>> reports_;
   bool has_exit_handler_ = false;
   bool has_device_exit_handler_ = false;
 
