@@ -145,7 +145,7 @@ int exit_inside_malloc() {
   record(profiler, "step");
   std::puts("the result");
   signal_later(SIGTERM, 3);
-  for (;;) malloc_trim(0);
+  for (;;) std::free(std::malloc(100'000));
 }
 
 int workers_before_first_use() {

@@ -264,7 +264,7 @@ void Saver::read_devices_at_exit() noexcept try {
 void Saver::at_exit() noexcept {
   Saver& saver = Runtime::instance().saver();
   if (is_reentered() || handler_exit::is_in_signal_handler()) {
-    saver.end_while_stopped(0);
+    if (saver.ending_by_ != 0) saver.end_while_stopped(0);  // Or it has waited already.
   } else if (!saver.dies_of_signal_) {
     try {
       this_thread::register_thread();
