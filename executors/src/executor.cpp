@@ -1,6 +1,8 @@
+#include <fmt/format.h>
+
 #include <laptime/executors/executor.hpp>
 
-#include "backends/device.hpp"
+#include "backends/backends.hpp"
 
 namespace laptime {
 namespace {
@@ -22,6 +24,19 @@ void copy_and_wait(Executor& executor, void* destination, const void* source, st
   if (executor.kind() != ExecutorKind::host) waiting.emplace(executor.profiler());
   executor.device().queue_copy(destination, source, bytes, direction);
   executor.device().synchronize();
+}
+
+Lane lane_on(Executor& executor, std::string name, ExecutorKind vendor, void* stream) {
+  if (executor.kind() == ExecutorKind::host) {
+    throw InputError(
+        fmt::format("the lane \"{}\" needs a GPU executor: the host has no streams", name));
+  }
+  if (executor.kind() != vendor) {
+    throw InputError(fmt::format("the lane \"{}\" has a {} stream, but its executor uses {}", name,
+                                 detail::backend_of(vendor).display_name,
+                                 detail::backend_of(executor.kind()).display_name));
+  }
+  return executor.profiler().lane(std::move(name), executor.device().make_lane_clock(stream));
 }
 
 }  // namespace
@@ -69,6 +84,18 @@ void Executor::copy_on_device(void* destination, const void* source, std::size_t
   if (bytes == 0) return;
   const auto region = profiler_.operation("copy", Work{2 * bytes});
   device_->queue_copy(destination, source, bytes, CopyDirection::on_device);
+}
+
+Lane Executor::lane(std::string name, CUstream_st* stream) {
+  return lane_on(*this, std::move(name), ExecutorKind::cuda, stream);
+}
+
+Lane Executor::lane(std::string name, ihipStream_t* stream) {
+  return lane_on(*this, std::move(name), ExecutorKind::hip, stream);
+}
+
+Lane Executor::lane(std::string name, std::nullptr_t) {
+  return lane_on(*this, std::move(name), kind_, nullptr);
 }
 
 double Executor::measure_bandwidth() {

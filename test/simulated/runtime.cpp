@@ -42,6 +42,8 @@ void Runtime::reset(Flavor flavor) {
   ++generation_;
   costs = {};
   visible_devices = devices;
+  hip_version = flavor == Flavor::hip6 ? 60'241'134 : 70'051'831;
+  architecture = "gfx90a:sramecc+:xnack-";
   while_waiting = nullptr;
   observer = nullptr;
   profiler_switches.clear();
@@ -140,7 +142,7 @@ void Runtime::fail_always(Code code) {
 
 Code Runtime::version(int& number) {
   return call("RuntimeGetVersion", [&] {
-    number = flavor_ == Flavor::hip6 ? 60'241'134 : 70'051'831;
+    number = hip_version;
     return success;
   });
 }
@@ -235,7 +237,7 @@ Code Runtime::pop_context() {
 
 Code Runtime::switch_profiler(bool on) {
   return call(on ? "ProfilerStart" : "ProfilerStop", [&] {
-    profiler_switches.push_back({on, this_thread().device, now()});
+    profiler_switches.push_back({on, this_thread().device, now(), this_thread().capture_mode});
     return success;
   });
 }

@@ -5,8 +5,11 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
+#include <string>
 #include <string_view>
 #include <thread>
 #include <unordered_map>
@@ -39,6 +42,10 @@ enum Code : int {
   launch_failure = 719,
   capture_unsupported = 900,
   capture_invalidated = 901,
+  capture_merge = 902,
+  capture_unmatched = 903,
+  capture_unjoined = 904,
+  capture_isolation = 905,
   capture_implicit = 906,
   captured_event = 907,
   unknown = 999
@@ -61,9 +68,16 @@ struct Costs {
   double device_clock_drift = 0;  ///< 1e-4 runs 100 ppm fast.
 };
 
+/// The flags of EventCreateWithFlags. Only HIP has the last.
+enum EventFlag : unsigned {
+  blocking_sync = 1,
+  disable_timing = 2,
+  disable_system_fence = 0x20000000
+};
+
 struct Graph {
   std::size_t nodes = 0;
-  Nanoseconds duration = 0;
+  Nanoseconds duration = 0;  ///< Of its longest path.
 };
 
 /// What a call puts on a stream.
@@ -91,6 +105,7 @@ struct ProfilerSwitch {
   bool on = false;
   int device = 0;
   Nanoseconds time = 0;
+  CaptureMode mode = CaptureMode::global;  ///< Of the calling thread.
 };
 
 class Runtime {
@@ -108,11 +123,15 @@ class Runtime {
   Flavor flavor() const { return flavor_; }
   Costs costs;
   int visible_devices = devices;  ///< What GetDeviceCount says.
+  int hip_version = 0;            ///< What RuntimeGetVersion says.
+  std::string architecture;       ///< HIP's gcnArchName.
 
   /// Calls since reset(): of one function such as "EventRecord", or of all.
   std::size_t calls(std::string_view function = {});
   std::size_t waits() { return calls("EventSynchronize") + calls("StreamSynchronize"); }
   std::size_t live_events();
+  std::size_t live_fenceless_events();
+  CaptureMode capture_mode();  ///< Of this thread.
   std::size_t live_handles();  ///< Events, streams, allocations and retained contexts.
   int device_of_events();      ///< -1 unless all live events belong to one.
   bool has_touched(int device);
@@ -160,9 +179,10 @@ class Runtime {
   Code destroy_stream(Handle stream);
   Code synchronize_stream(Handle stream);
 
-  Code create_event(Handle& event);
+  Code create_event(Handle& event, unsigned flags);
   Code destroy_event(Handle event);
   Code record(Handle event, Handle stream);
+  Code wait_event(Handle stream, Handle event, unsigned flags);
   Code query(Handle event);
   Code synchronize_event(Handle event);
   Code elapsed(float& milliseconds, Handle start, Handle stop);
@@ -173,22 +193,41 @@ class Runtime {
   Code exchange_capture_mode(CaptureMode& mode);
 
  private:
+  /// What the streams in one capture share.
+  struct Capture {
+    Handle origin = nullptr;
+    CaptureStatus status = CaptureStatus::active;
+    CaptureMode mode = CaptureMode::global;
+    std::thread::id thread;
+    Graph graph;
+  };
+
+  /// A place in a capture: the nodes that come before it, and when the last of them ends.
+  struct CapturePoint {
+    std::shared_ptr<Capture> capture;
+    std::set<std::size_t> nodes_before;
+    Nanoseconds time = 0;
+  };
+
   struct Stream {
     int device = 0;
     bool is_blocking = true;
     bool is_legacy = false;
     Nanoseconds busy_until = 0;
-    CaptureStatus capture = CaptureStatus::none;
-    CaptureMode capture_mode = CaptureMode::global;
-    std::thread::id capturing_thread;
-    Graph graph;
+    CapturePoint captured;
+
+    CaptureStatus capture() const {
+      return captured.capture != nullptr ? captured.capture->status : CaptureStatus::none;
+    }
+    void ruin_capture() const { captured.capture->status = CaptureStatus::invalidated; }
   };
 
   struct Event {
     int device = 0;
     std::optional<Nanoseconds> completes_at;
     Handle stream = nullptr;
-    bool is_captured = false;
+    unsigned flags = 0;
+    CapturePoint captured;  ///< Has no capture unless the last record was inside one.
   };
 
   struct ThreadState {

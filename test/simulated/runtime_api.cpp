@@ -19,6 +19,9 @@ using CaptureMode = LAPTIME_GPU(StreamCaptureMode);
 
 static_assert(int{LAPTIME_GPU(ErrorNotReady)} == simulated::not_ready);
 static_assert(int{LAPTIME_GPU(ErrorStreamCaptureImplicit)} == simulated::capture_implicit);
+static_assert(int{LAPTIME_GPU(ErrorStreamCaptureIsolation)} == simulated::capture_isolation);
+static_assert(int{LAPTIME_GPU(ErrorStreamCaptureUnjoined)} == simulated::capture_unjoined);
+static_assert(LAPTIME_GPU(EventDisableTiming) == simulated::disable_timing);
 static_assert(LAPTIME_GPU(StreamCaptureModeRelaxed) ==
               static_cast<int>(simulated::CaptureMode::relaxed));
 static_assert(LAPTIME_GPU(StreamCaptureStatusInvalidated) ==
@@ -112,6 +115,10 @@ Code LAPTIME_GPU(GetDeviceProperties)(DeviceProperties* properties, int device) 
   std::snprintf(properties->name, sizeof properties->name, "Simulated %s device", vendor_name);
   properties->totalGlobalMem = simulated::Runtime::memory_bytes;
   properties->l2CacheSize = static_cast<int>(simulated::Runtime::cache_bytes);
+#if defined(LAPTIME_VENDOR_HIP)
+  std::snprintf(properties->gcnArchName, sizeof properties->gcnArchName, "%s",
+                simulation().architecture.c_str());
+#endif
   return to_vendor(simulation().check_device("GetDeviceProperties", device));
 }
 
@@ -145,10 +152,16 @@ Code LAPTIME_GPU(StreamDestroy)(Stream stream) {
 Code LAPTIME_GPU(StreamSynchronize)(Stream stream) {
   return to_vendor(simulation().synchronize_stream(stream));
 }
+Code LAPTIME_GPU(StreamWaitEvent)(Stream stream, EventHandle event, unsigned flags) {
+  return to_vendor(simulation().wait_event(stream, event, flags));
+}
 
+Code LAPTIME_GPU(EventCreateWithFlags)(EventHandle* event, unsigned flags) {
+  return make_handle(
+      event, [&](simulated::Handle& handle) { return simulation().create_event(handle, flags); });
+}
 Code LAPTIME_GPU(EventCreate)(EventHandle* event) {
-  return make_handle(event,
-                     [](simulated::Handle& handle) { return simulation().create_event(handle); });
+  return LAPTIME_GPU(EventCreateWithFlags)(event, LAPTIME_GPU(EventDefault));
 }
 Code LAPTIME_GPU(EventDestroy)(EventHandle event) {
   return to_vendor(simulation().destroy_event(event));

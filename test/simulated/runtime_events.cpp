@@ -1,5 +1,6 @@
 // Runtime: events.
 
+#include <algorithm>
 #include <utility>
 
 #include "simulated/runtime.hpp"
@@ -21,14 +22,26 @@ int Runtime::device_of_events() {
   return device;
 }
 
+std::size_t Runtime::live_fenceless_events() {
+  const std::lock_guard lock(mutex_);
+  std::size_t count = 0;
+  for (const auto& [handle, event] : events_) count += (event.flags & disable_system_fence) != 0;
+  return count;
+}
+
 void Runtime::falsify_next_elapsed(float milliseconds) {
   const std::lock_guard lock(mutex_);
   false_elapsed_ = milliseconds;
 }
 
-Code Runtime::create_event(Handle& event) {
+Code Runtime::create_event(Handle& event, unsigned flags) {
   return call("EventCreate", [&] {
-    touched_[events_[event = new_handle()].device = this_thread().device] = true;
+    unsigned known = blocking_sync | disable_timing;
+    if (flavor_ != Flavor::cuda && hip_version >= 50'600'000) known |= disable_system_fence;
+    if ((flags & ~known) != 0) return invalid_value;
+    Event& created = events_[event = new_handle()];
+    touched_[created.device = this_thread().device] = true;
+    created.flags = flags;
     return success;
   });
 }
@@ -47,13 +60,45 @@ Code Runtime::record(Handle event, Handle stream) {
     if (const Code conflict = implicit_capture_conflict(target, true)) return conflict;
     if (flavor_ != Flavor::cuda && recorded.completes_at > now())
       die("recorded a pending HIP event again");
+    if (target.capture() == CaptureStatus::invalidated) return capture_invalidated;
     advance(costs.record);
     recorded.stream = resolve(stream);
     // Inside a capture the old timestamp stays, as it does on HIP.
-    recorded.is_captured = target.capture != CaptureStatus::none;
-    if (!recorded.is_captured) {
+    recorded.captured = target.captured;
+    if (target.capture() == CaptureStatus::none) {
       recorded.completes_at = target.busy_until = next_start(target) + costs.record_on_device;
     }
+    return success;
+  });
+}
+
+/// As on CUDA. HIP lets some of these mistakes pass, and then leaves the wait out of the graph.
+Code Runtime::wait_event(Handle stream, Handle event, unsigned flags) {
+  return call("StreamWaitEvent", [&] {
+    if (flags != 0) return invalid_value;
+    const Event& awaited = event_of(event);
+    Stream& waiting = stream_of(stream);
+    if (const Code conflict = implicit_capture_conflict(waiting, true)) return conflict;
+    if (waiting.capture() == CaptureStatus::invalidated) return capture_invalidated;
+    const std::shared_ptr<Capture>& capture = awaited.captured.capture;
+    if (waiting.capture() == CaptureStatus::active && waiting.captured.capture != capture) {
+      waiting.ruin_capture();
+      return capture == nullptr ? capture_isolation : capture_merge;
+    }
+    if (capture == nullptr) {
+      waiting.busy_until = std::max(next_start(waiting), awaited.completes_at.value_or(0));
+      return success;
+    }
+    if (capture->status != CaptureStatus::active) return invalid_value;
+    if (waiting.is_legacy) {
+      capture->status = CaptureStatus::invalidated;
+      return capture_implicit;
+    }
+    CapturePoint& point = waiting.captured;
+    point.capture = capture;
+    point.nodes_before.insert(awaited.captured.nodes_before.begin(),
+                              awaited.captured.nodes_before.end());
+    point.time = std::max(point.time, awaited.captured.time);
     return success;
   });
 }
@@ -64,12 +109,13 @@ Code Runtime::check_readable(const Event& event) {
     die("queried a HIP event whose stream has been destroyed");
   }
   const bool is_capturing =
-      stream != streams_.end() && stream->second.capture != CaptureStatus::none;
-  if (is_capturing && (event.is_captured || flavor_ == Flavor::hip6)) {
-    stream->second.capture = CaptureStatus::invalidated;
+      stream != streams_.end() && stream->second.capture() != CaptureStatus::none;
+  const bool is_captured = event.captured.capture != nullptr;
+  if (is_capturing && (is_captured || flavor_ == Flavor::hip6)) {
+    stream->second.ruin_capture();
     return captured_event;
   }
-  return event.is_captured ? invalid_value : refuse_if_unsafe();
+  return is_captured ? invalid_value : refuse_if_unsafe();
 }
 
 Code Runtime::query(Handle event) {
@@ -95,6 +141,7 @@ Code Runtime::elapsed(float& milliseconds, Handle start, Handle stop) {
     const Event& from = event_of(start);
     const Event& to = event_of(stop);
     if (!from.completes_at || !to.completes_at || from.device != to.device) return invalid_handle;
+    if (((from.flags | to.flags) & disable_timing) != 0) return invalid_handle;
     if (from.completes_at > now() || to.completes_at > now()) return not_ready;
     const double span = 1e-6 * static_cast<double>(*to.completes_at - *from.completes_at);
     milliseconds = std::exchange(false_elapsed_, std::nullopt)

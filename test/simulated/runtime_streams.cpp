@@ -61,9 +61,10 @@ Nanoseconds Runtime::next_start(const Stream& stream) const {
 Code Runtime::implicit_capture_conflict(const Stream& stream, bool ruins) {
   if (!stream.is_legacy) return success;
   for (auto& [handle, other] : streams_) {
-    if (other.device != stream.device || !other.is_blocking || other.capture == CaptureStatus::none)
+    if (other.device != stream.device || !other.is_blocking ||
+        other.capture() == CaptureStatus::none)
       continue;
-    if (ruins) other.capture = CaptureStatus::invalidated;
+    if (ruins) other.ruin_capture();
     return capture_implicit;
   }
   return success;
@@ -73,11 +74,11 @@ Code Runtime::refuse_if_unsafe() {
   const CaptureMode mode = this_thread().capture_mode;
   if (mode == CaptureMode::relaxed) return success;
   for (auto& [handle, stream] : streams_) {
-    if (stream.capture == CaptureStatus::none || stream.capture_mode == CaptureMode::relaxed)
-      continue;
-    if (stream.capturing_thread == std::this_thread::get_id() ||
-        (mode == CaptureMode::global && stream.capture_mode == CaptureMode::global)) {
-      stream.capture = CaptureStatus::invalidated;
+    const Capture* const capture = stream.captured.capture.get();
+    if (capture == nullptr || capture->mode == CaptureMode::relaxed) continue;
+    if (capture->thread == std::this_thread::get_id() ||
+        (mode == CaptureMode::global && capture->mode == CaptureMode::global)) {
+      stream.ruin_capture();
       return capture_unsupported;
     }
   }
@@ -88,11 +89,13 @@ Code Runtime::enqueue(Handle stream, const Job& job, const std::function<void()>
   Stream& target = stream_of(stream);
   if (target.device != this_thread().device) return invalid_handle;
   if (const Code conflict = implicit_capture_conflict(target, true)) return conflict;
-  if (target.capture == CaptureStatus::invalidated) return capture_invalidated;
+  if (target.capture() == CaptureStatus::invalidated) return capture_invalidated;
   advance(costs.launch);
-  if (target.capture == CaptureStatus::active) {
-    ++target.graph.nodes;
-    target.graph.duration += job.duration;
+  if (target.capture() == CaptureStatus::active) {
+    Graph& graph = target.captured.capture->graph;
+    target.captured.nodes_before.insert(graph.nodes++);
+    target.captured.time += job.duration;
+    graph.duration = std::max(graph.duration, target.captured.time);
     return success;
   }
   const Nanoseconds start = next_start(target);
@@ -122,8 +125,8 @@ Code Runtime::launch_graph(Handle stream, const Graph& graph) {
 Code Runtime::synchronize_stream(Handle stream) {
   return call("StreamSynchronize", [&] {
     Stream& waited = stream_of(stream);
-    if (waited.capture != CaptureStatus::none) {
-      waited.capture = CaptureStatus::invalidated;
+    if (waited.capture() != CaptureStatus::none) {
+      waited.ruin_capture();
       return capture_unsupported;
     }
     if (const Code conflict = implicit_capture_conflict(waited, true)) return conflict;
@@ -134,23 +137,26 @@ Code Runtime::synchronize_stream(Handle stream) {
 
 Code Runtime::begin_capture(Handle stream, CaptureMode mode) {
   return call("StreamBeginCapture", [&] {
-    Stream& captured = stream_of(stream);
-    if (captured.is_legacy) return capture_unsupported;
-    captured.capture = CaptureStatus::active;
-    captured.capture_mode = mode;
-    captured.capturing_thread = std::this_thread::get_id();
-    captured.graph = {};
+    Stream& origin = stream_of(stream);
+    if (origin.is_legacy) return capture_unsupported;
+    origin.captured.capture = std::make_shared<Capture>(
+        Capture{resolve(stream), CaptureStatus::active, mode, std::this_thread::get_id(), {}});
     return success;
   });
 }
 
 Code Runtime::end_capture(Handle stream, Graph& graph) {
   return call("StreamEndCapture", [&] {
-    Stream& captured = stream_of(stream);
-    graph = captured.graph;
-    return std::exchange(captured.capture, CaptureStatus::none) == CaptureStatus::active
-               ? success
-               : capture_invalidated;
+    const CapturePoint end = stream_of(stream).captured;
+    if (end.capture == nullptr) return capture_invalidated;
+    if (end.capture->origin != resolve(stream)) return capture_unmatched;
+    for (auto& [handle, member] : streams_) {
+      if (member.captured.capture == end.capture) member.captured = {};
+    }
+    graph = end.capture->graph;
+    if (std::exchange(end.capture->status, CaptureStatus::none) != CaptureStatus::active)
+      return capture_invalidated;
+    return end.nodes_before.size() == graph.nodes ? success : capture_unjoined;
   });
 }
 
@@ -158,9 +164,14 @@ Code Runtime::capture_status(Handle stream, CaptureStatus& status) {
   return call("StreamIsCapturing", [&] {
     const Stream& asked = stream_of(stream);
     const Code conflict = implicit_capture_conflict(asked, false);
-    if (conflict == success) status = asked.capture;
+    if (conflict == success) status = asked.capture();
     return conflict;
   });
+}
+
+CaptureMode Runtime::capture_mode() {
+  const std::lock_guard lock(mutex_);
+  return this_thread().capture_mode;
 }
 
 Code Runtime::exchange_capture_mode(CaptureMode& mode) {

@@ -23,6 +23,10 @@ class VendorGpu final : public Gpu {
     return VendorExecutor::create(device, as_stream(stream));
   }
 
+  Lane lane(Executor& executor, std::string name, void* stream) const override {
+    return executor.lane(std::move(name), as_stream(stream));
+  }
+
   void* stream_of(Executor& executor) const override {
     return dynamic_cast<VendorExecutor&>(executor).stream();
   }
@@ -39,6 +43,14 @@ class VendorGpu final : public Gpu {
   void spin(void* stream, double ms, int device) const override {
     vendor::CallScope scope(device);
     scope.check(vendor::spin(as_stream(stream), ms));
+  }
+
+  void order(void* stream, void* awaited) const override {
+    vendor::EventHandle event = nullptr;
+    check(LAPTIME_GPU_CALL(EventCreateWithFlags, &event, LAPTIME_GPU(EventDisableTiming)));
+    const std::shared_ptr<void> owner(event, LAPTIME_GPU(EventDestroy));
+    check(LAPTIME_GPU_CALL(EventRecord, event, as_stream(awaited)));
+    check(LAPTIME_GPU_CALL(StreamWaitEvent, as_stream(stream), event, 0));
   }
 
   void begin_capture(void* stream) const override {

@@ -18,12 +18,16 @@ class Gpu {
   virtual ~Gpu() = default;
 
   virtual std::shared_ptr<Executor> borrow(void* stream, int device = 0) const = 0;
+  virtual Lane lane(Executor& executor, std::string name, void* stream) const = 0;
   virtual void* stream_of(Executor& executor) const = 0;
   virtual StreamOwner create_stream(bool is_blocking = false) const = 0;
   virtual void* per_thread_stream() const = 0;
 
   /// Queues a kernel that takes `ms`.
   virtual void spin(void* stream, double ms, int device = 0) const = 0;
+
+  /// Makes `stream` wait for what is queued on `awaited`. In a capture, this is a fork or a join.
+  virtual void order(void* stream, void* awaited) const = 0;
 
   /// In the global mode, which is the easiest to ruin.
   virtual void begin_capture(void* stream) const = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <laptime/executors/devices.hpp>
 #include <laptime/profiling/device_clock.hpp>
 #include <laptime/profiling/profile.hpp>
@@ -41,6 +42,8 @@ class Device {
 
   /// Null where the host's clock is the device's.
   virtual std::unique_ptr<DeviceClock> make_clock() const = 0;
+  /// The same for a further, borrowed stream of this device. Throws DeviceError.
+  virtual std::unique_ptr<DeviceClock> make_lane_clock(void* stream) const = 0;
   virtual double clock_resolution_ms() const noexcept = 0;
 
   /// The stream as the user knows it.
@@ -58,6 +61,10 @@ class Device {
   /// is one. `after_wait` runs even if the wait fails, if possible with this device selected, but
   /// not in a forked child that inherited a GPU.
   virtual WaitResult wait_for_queued_work(Callback after_wait) noexcept = 0;
+
+  /// Runs `calls` into a vendor's tool so that they cannot ruin a graph capture on any thread. They
+  /// run even if the device has failed.
+  virtual void run_beside_captures(const std::function<void()>& calls) const = 0;
 
   /// The bandwidth and the cache size.
   virtual HardwareLimits probe_memory() = 0;

@@ -86,6 +86,7 @@ class HostDevice final : public Device {
   int number() const noexcept override { return 0; }
   std::string name() const override { return processor_name(); }
   std::unique_ptr<DeviceClock> make_clock() const override { return nullptr; }
+  std::unique_ptr<DeviceClock> make_lane_clock(void* /*stream*/) const override { return nullptr; }
   double clock_resolution_ms() const noexcept override { return 0; }
   void* stream() const override { return nullptr; }
 
@@ -113,6 +114,8 @@ class HostDevice final : public Device {
     if (after_wait != nullptr) after_wait();
     return {};
   }
+
+  void run_beside_captures(const std::function<void()>& calls) const override { calls(); }
 
   HardwareLimits probe_memory() override {
     if (!can_use_openmp()) {

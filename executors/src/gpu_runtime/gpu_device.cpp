@@ -8,6 +8,7 @@
 #include <mutex>
 #include <utility>
 
+#include "gpu_runtime/cache_size.hpp"
 #include "gpu_runtime/event_clock.hpp"
 
 namespace laptime::detail::LAPTIME_VENDOR {
@@ -30,8 +31,7 @@ int count_devices(CallScope& scope) {
 DeviceInfo describe(CallScope& scope, int number) {
   DeviceProperties properties{};
   scope.check(LAPTIME_GPU_CALL(GetDeviceProperties, &properties, number));
-  return {number, properties.name, properties.totalGlobalMem,
-          static_cast<std::size_t>(properties.l2CacheSize)};
+  return {number, properties.name, properties.totalGlobalMem, last_level_cache_bytes(properties)};
 }
 
 // Even asking for HIP's version may erase the error, so until it is known every HIP is assumed to.
@@ -80,8 +80,6 @@ bool wait_unless_capturing(CallScope& scope, Stream stream) {
 }
 
 WaitResult wait_for_streams(CallScope& scope, Stream stream) {
-  const RelaxedCaptureMode relaxed(scope);
-  scope.check(relaxed.result());
   if (!wait_unless_capturing(scope, stream)) {
     return WaitResult::because(WaitResult::Code::capturing,
                                "the stream is being captured into a graph");
@@ -118,10 +116,9 @@ GpuDevice::GpuDevice(int number, std::optional<void*> borrowed) {
   site_.device = number;
   site_.is_borrowed = borrowed.has_value();
   if constexpr (is_hip) {
-    constexpr int hip_7 = 70'000'000;
     int version = 0;
     scope.check(LAPTIME_GPU_CALL(RuntimeGetVersion, &version));
-    site_.calls_erase_errors = version < hip_7;
+    site_.adapt_to_hip(version);
   }
   if (borrowed) {
     users_stream_ = *borrowed;
@@ -140,12 +137,20 @@ void GpuDevice::refuse_if_inherited() const {
 }
 
 std::shared_lock<std::shared_mutex> GpuDevice::keep_open() const {
-  std::shared_lock lock(open_mutex_);
-  if (closed_) throw DeviceError("the executor has been closed");
+  std::shared_lock lock(site_.gate->mutex);
+  if (site_.gate->is_closed) throw DeviceError("the executor has been closed");
   return lock;
 }
 
 std::unique_ptr<DeviceClock> GpuDevice::make_clock() const { return make_event_clock(site_); }
+
+std::unique_ptr<DeviceClock> GpuDevice::make_lane_clock(void* stream) const {
+  refuse_if_inherited();
+  StreamSite lane = site_;
+  lane.stream = unambiguous(static_cast<Stream>(stream));
+  lane.is_borrowed = true;
+  return make_event_clock(lane);
+}
 
 void* GpuDevice::stream() const {
   refuse_if_inherited();
@@ -182,8 +187,8 @@ void GpuDevice::synchronize() {
 
 void GpuDevice::close() noexcept {
   if (site_.process.is_inherited()) return;
-  const std::unique_lock lock(open_mutex_);
-  if (std::exchange(closed_, true) || site_.is_borrowed) return;
+  const std::unique_lock lock(site_.gate->mutex);
+  if (std::exchange(site_.gate->is_closed, true) || site_.is_borrowed) return;
   site_.release(
       [&](CallScope& scope) { scope.note(LAPTIME_GPU_CALL(StreamDestroy, site_.stream)); });
 }
@@ -196,6 +201,8 @@ WaitResult GpuDevice::wait_for_queued_work(Callback after_wait) noexcept {
     // With a per-thread stream, use() would wait on this thread and so erase the error.
     if (!site_.is_per_thread() || !site_.would_erase_error(CallScope())) {
       use([&](Access& access) {
+        const RelaxedCaptureMode relaxed(access.scope());
+        access.scope().check(relaxed.result());
         result = wait_for_streams(access.scope(), access.stream());
         if (after_wait != nullptr) std::exchange(after_wait, nullptr)();
       });
@@ -203,8 +210,17 @@ WaitResult GpuDevice::wait_for_queued_work(Callback after_wait) noexcept {
   } catch (const std::exception& error) {
     result = WaitResult::because(WaitResult::Code::failed, error.what());
   }
-  if (after_wait != nullptr && !site_.process.is_inherited()) after_wait();
+  if (after_wait != nullptr && !site_.process.is_inherited()) run_beside_captures(after_wait);
   return result;
+}
+
+void GpuDevice::run_beside_captures(const std::function<void()>& calls) const {
+  // AMD's tools are switched through ROCTX, which makes no call into HIP.
+  if (is_hip) return calls();
+  CallScope scope;
+  scope.select(site_.device);
+  const RelaxedCaptureMode relaxed(scope);
+  calls();
 }
 
 // The whole probe moves to the helper thread: its timer records nothing while an error is pending.

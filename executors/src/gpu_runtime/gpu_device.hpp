@@ -41,6 +41,7 @@ class LAPTIME_EXPORT GpuDevice final : public Device {
   int number() const noexcept override { return site_.device; }
   std::string name() const override { return info_.name; }
   std::unique_ptr<DeviceClock> make_clock() const override;
+  std::unique_ptr<DeviceClock> make_lane_clock(void* stream) const override;
   double clock_resolution_ms() const noexcept override { return event_resolution_ms; }
   void* stream() const override;
   void* allocate(std::size_t bytes) override;
@@ -50,6 +51,7 @@ class LAPTIME_EXPORT GpuDevice final : public Device {
   void synchronize() override;
   void close() noexcept override;
   WaitResult wait_for_queued_work(Callback after_wait) noexcept override;
+  void run_beside_captures(const std::function<void()>& calls) const override;
   HardwareLimits probe_memory() override;
 
  private:
@@ -68,8 +70,6 @@ class LAPTIME_EXPORT GpuDevice final : public Device {
   DeviceInfo info_;
   StreamSite site_;
   void* users_stream_ = nullptr;
-  mutable std::shared_mutex open_mutex_;
-  bool closed_ = false;
 };
 
 }  // namespace laptime::detail::LAPTIME_VENDOR

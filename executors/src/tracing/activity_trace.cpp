@@ -28,7 +28,7 @@ class RunningTrace {
       warm_up();
       if (is_inherited()) return;
       wait_for_device();  // finish() waits again, and reports a failure.
-      if (tracer_ != nullptr) tracer_->flush();
+      if (tracer_ != nullptr) device().run_beside_captures([&] { tracer_->flush(); });
     }
     began_profiled_ = executor.profiling_enabled();
     log_->begin(tracer_ != nullptr ? tracer_->clock() : nullptr);
@@ -40,16 +40,19 @@ class RunningTrace {
   /// A forked child leaks the tracer, which would call CUPTI, and the log, which another of the
   /// parent's threads may have been changing.
   ~RunningTrace() {
-    if (!is_inherited()) return;
-    [[maybe_unused]] const Tracer* leaked_tracer = tracer_.release();
-    [[maybe_unused]] const ActivityLog* leaked_log = log_.release();
+    if (is_inherited()) {
+      [[maybe_unused]] const Tracer* leaked_tracer = tracer_.release();
+      [[maybe_unused]] const ActivityLog* leaked_log = log_.release();
+    } else if (tracer_ != nullptr) {
+      device().run_beside_captures([this] { tracer_.reset(); });
+    }
   }
 
   bool is_inherited() const noexcept { return process_.is_inherited(); }
 
   ActivityLog& log() noexcept { return *log_; }
 
-  WaitResult wait_for_device() noexcept { return executor_.device().wait_for_queued_work(nullptr); }
+  WaitResult wait_for_device() noexcept { return device().wait_for_queued_work(nullptr); }
 
   Activity finish() {
     if (is_inherited()) {
@@ -60,7 +63,7 @@ class RunningTrace {
     const WaitResult waited = wait_for_device();
     log_->end();
     std::vector<std::string> warnings;
-    if (tracer_ != nullptr) warnings = tracer_->stop();
+    if (tracer_ != nullptr) device().run_beside_captures([&] { warnings = tracer_->stop(); });
     if (!waited.ok()) {
       warnings.push_back(
           fmt::format("The trace ended without waiting for the device: {}.", waited.reason.data()));
@@ -76,10 +79,12 @@ class RunningTrace {
   }
 
  private:
+  Device& device() const noexcept { return executor_.device(); }
+
   void start_tracer(const Backend& backend, const WaitResult& waited,
                     const ActivityOptions& options) try {
     if (!waited.ok()) throw TracingUnavailable(waited.reason.data());
-    tracer_ = backend.start_tracer(*log_, options.raw);
+    device().run_beside_captures([&] { tracer_ = backend.start_tracer(*log_, options.raw); });
     // The first traced calls pay for the tracer's set-up, so make them before the trace begins.
     wait_for_device();
   } catch (const TracingUnavailable& error) {
