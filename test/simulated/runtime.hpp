@@ -179,7 +179,7 @@ class Runtime {
   Code destroy_stream(Handle stream);
   Code synchronize_stream(Handle stream);
 
-  Code create_event(Handle& event, unsigned flags);
+  Code create_event(Handle& event, unsigned flags = 0);
   Code destroy_event(Handle event);
   Code record(Handle event, Handle stream);
   Code wait_event(Handle stream, Handle event, unsigned flags);

@@ -62,20 +62,19 @@ class Device {
   /// not in a forked child that inherited a GPU.
   virtual WaitResult wait_for_queued_work(Callback after_wait) noexcept = 0;
 
-  /// Runs `calls` into a vendor's tool so that they cannot ruin a graph capture on any thread. They
-  /// run even if the device has failed.
-  virtual void run_beside_captures(const std::function<void()>& calls) const = 0;
-
   /// The bandwidth and the cache size.
   virtual HardwareLimits probe_memory() = 0;
 };
 
-/// How a backend finds and opens its devices. All throw DeviceError.
+/// How a backend finds and opens its devices. The first three throw DeviceError.
 struct DeviceCalls {
   std::vector<DeviceInfo> (*list)();
   int (*current_device)();
   /// Without a stream to borrow, the device makes its own.
   std::unique_ptr<Device> (*open)(int number, std::optional<void*> borrowed);
+  /// Runs `calls` into a vendor's tool so that they cannot ruin a graph capture on any thread. They
+  /// run even if the device has failed, and only what they throw is passed on.
+  void (*run_beside_captures)(int number, const std::function<void()>& calls);
 };
 
 namespace host {

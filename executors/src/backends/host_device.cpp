@@ -115,8 +115,6 @@ class HostDevice final : public Device {
     return {};
   }
 
-  void run_beside_captures(const std::function<void()>& calls) const override { calls(); }
-
   HardwareLimits probe_memory() override {
     if (!can_use_openmp()) {
       throw DeviceError(
@@ -144,8 +142,10 @@ std::unique_ptr<Device> open_host(int /*number*/, std::optional<void*> /*borrowe
   return std::make_unique<HostDevice>();
 }
 
+void run_on_host(int /*number*/, const std::function<void()>& calls) { calls(); }
+
 }  // namespace
 
-constexpr DeviceCalls host::device_calls{list_host, [] { return 0; }, open_host};
+constexpr DeviceCalls host::device_calls{list_host, [] { return 0; }, open_host, run_on_host};
 
 }  // namespace laptime::detail

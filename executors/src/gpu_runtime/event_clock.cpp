@@ -218,8 +218,11 @@ class EventClock final : public DeviceClock {
     const RelaxedCaptureMode relaxed(scope);
     EventHandle created = nullptr;
     Result result = relaxed.result();
-    const unsigned flags = fenceless ? no_system_fence : LAPTIME_GPU(EventDefault);
-    if (result.ok()) result = scope.note(LAPTIME_GPU_CALL(EventCreateWithFlags, &created, flags));
+    if (result.ok()) {
+      result =
+          scope.note(fenceless ? LAPTIME_GPU_CALL(EventCreateWithFlags, &created, no_system_fence)
+                               : LAPTIME_GPU_CALL(EventCreate, &created));
+    }
     if (!result.ok()) return status_of(result);
     if (Event old = std::exchange(event, event_of(created, fenceless))) {
       scope.note(LAPTIME_GPU_CALL(EventDestroy, handle_of(old)));

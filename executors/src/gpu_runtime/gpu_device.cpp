@@ -68,6 +68,15 @@ std::unique_ptr<Device> open(int number, std::optional<void*> borrowed) {
   return device;
 }
 
+void run_beside_captures(int number, const std::function<void()>& calls) {
+  // AMD's tools are switched through ROCTX, which makes no call into HIP.
+  if (is_hip) return calls();
+  CallScope scope;
+  scope.select(number);
+  const RelaxedCaptureMode relaxed(scope);
+  calls();
+}
+
 /// False, without waiting, if that would ruin a capture. Throws DeviceError.
 bool wait_unless_capturing(CallScope& scope, Stream stream) {
   auto capture = LAPTIME_GPU(StreamCaptureStatusNone);
@@ -103,7 +112,7 @@ void run_on_helper_thread(const std::function<void()>& calls) {
   done.get();
 }
 
-constexpr DeviceCalls device_calls{list, current_device, open};
+constexpr DeviceCalls device_calls{list, current_device, open, run_beside_captures};
 
 GpuDevice::GpuDevice(int number, std::optional<void*> borrowed) {
   CallScope scope;
@@ -210,17 +219,10 @@ WaitResult GpuDevice::wait_for_queued_work(Callback after_wait) noexcept {
   } catch (const std::exception& error) {
     result = WaitResult::because(WaitResult::Code::failed, error.what());
   }
-  if (after_wait != nullptr && !site_.process.is_inherited()) run_beside_captures(after_wait);
+  if (after_wait != nullptr && !site_.process.is_inherited()) {
+    run_beside_captures(site_.device, after_wait);
+  }
   return result;
-}
-
-void GpuDevice::run_beside_captures(const std::function<void()>& calls) const {
-  // AMD's tools are switched through ROCTX, which makes no call into HIP.
-  if (is_hip) return calls();
-  CallScope scope;
-  scope.select(site_.device);
-  const RelaxedCaptureMode relaxed(scope);
-  calls();
 }
 
 // The whole probe moves to the helper thread: its timer records nothing while an error is pending.

@@ -51,7 +51,6 @@ class LAPTIME_EXPORT GpuDevice final : public Device {
   void synchronize() override;
   void close() noexcept override;
   WaitResult wait_for_queued_work(Callback after_wait) noexcept override;
-  void run_beside_captures(const std::function<void()>& calls) const override;
   HardwareLimits probe_memory() override;
 
  private:

@@ -15,20 +15,22 @@ class RunningTrace {
   /// `warm_up` runs under the tracer, so that it pays for the tracer's set-up, but is not kept.
   RunningTrace(Executor& executor, const ActivityOptions& options,
                const std::function<void()>& warm_up = {})
-      : executor_(executor), log_(std::make_unique<ActivityLog>(options)) {
+      : executor_(executor),
+        backend_(backend_of(executor.kind())),
+        device_number_(executor.device_number()),
+        log_(std::make_unique<ActivityLog>(options)) {
     const WaitResult waited = wait_for_device();
-    const Backend& backend = backend_of(executor.kind());
-    if (backend.start_tracer != nullptr) {
-      start_tracer(backend, waited, options);
+    if (backend_.start_tracer != nullptr) {
+      start_tracer(waited, options);
     } else if (executor.kind() != ExecutorKind::host) {
-      unavailable_ = fmt::format("{} kernel records are not implemented", backend.display_name);
+      unavailable_ = fmt::format("{} kernel records are not implemented", backend_.display_name);
     }
     // Inside a capture, each run would add the work to the graph again.
     if (warm_up && waited.code != WaitResult::Code::capturing) {
       warm_up();
       if (is_inherited()) return;
       wait_for_device();  // finish() waits again, and reports a failure.
-      if (tracer_ != nullptr) device().run_beside_captures([&] { tracer_->flush(); });
+      if (tracer_ != nullptr) call_tracer([&] { tracer_->flush(); });
     }
     began_profiled_ = executor.profiling_enabled();
     log_->begin(tracer_ != nullptr ? tracer_->clock() : nullptr);
@@ -44,7 +46,7 @@ class RunningTrace {
       [[maybe_unused]] const Tracer* leaked_tracer = tracer_.release();
       [[maybe_unused]] const ActivityLog* leaked_log = log_.release();
     } else if (tracer_ != nullptr) {
-      device().run_beside_captures([this] { tracer_.reset(); });
+      call_tracer([this] { tracer_.reset(); });
     }
   }
 
@@ -52,7 +54,7 @@ class RunningTrace {
 
   ActivityLog& log() noexcept { return *log_; }
 
-  WaitResult wait_for_device() noexcept { return device().wait_for_queued_work(nullptr); }
+  WaitResult wait_for_device() noexcept { return executor_.device().wait_for_queued_work(nullptr); }
 
   Activity finish() {
     if (is_inherited()) {
@@ -63,7 +65,7 @@ class RunningTrace {
     const WaitResult waited = wait_for_device();
     log_->end();
     std::vector<std::string> warnings;
-    if (tracer_ != nullptr) device().run_beside_captures([&] { warnings = tracer_->stop(); });
+    if (tracer_ != nullptr) call_tracer([&] { warnings = tracer_->stop(); });
     if (!waited.ok()) {
       warnings.push_back(
           fmt::format("The trace ended without waiting for the device: {}.", waited.reason.data()));
@@ -79,12 +81,14 @@ class RunningTrace {
   }
 
  private:
-  Device& device() const noexcept { return executor_.device(); }
+  /// Does not use the executor, which an abandoned trace may outlive.
+  void call_tracer(const std::function<void()>& calls) const {
+    backend_.calls->run_beside_captures(device_number_, calls);
+  }
 
-  void start_tracer(const Backend& backend, const WaitResult& waited,
-                    const ActivityOptions& options) try {
+  void start_tracer(const WaitResult& waited, const ActivityOptions& options) try {
     if (!waited.ok()) throw TracingUnavailable(waited.reason.data());
-    device().run_beside_captures([&] { tracer_ = backend.start_tracer(*log_, options.raw); });
+    call_tracer([&] { tracer_ = backend_.start_tracer(*log_, options.raw); });
     // The first traced calls pay for the tracer's set-up, so make them before the trace begins.
     wait_for_device();
   } catch (const TracingUnavailable& error) {
@@ -92,6 +96,8 @@ class RunningTrace {
   }
 
   Executor& executor_;
+  const Backend& backend_;
+  int device_number_;
   OwningProcess process_;
   std::unique_ptr<ActivityLog> log_;
   std::unique_ptr<Tracer> tracer_;  // After the log, which it feeds until it is destroyed.
