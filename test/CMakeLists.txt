@@ -6,6 +6,7 @@ include(GoogleTest)
 
 set(every_backend
   core/solver_test.cpp
+  executors/lane_stream_test.cpp
   executors/timer_stream_test.cpp
   executors/timer_test.cpp
   profiling/region_stream_test.cpp)
@@ -25,7 +26,9 @@ set(real_only
 set(simulated_only
   core/solver_simulated_test.cpp
   executors/environment_simulated_test.cpp
+  executors/lane_simulated_test.cpp
   executors/timer_simulated_test.cpp
+  executors/vendor_simulated_test.cpp
   profiling/budget_simulated_test.cpp
   profiling/region_simulated_test.cpp
   reports/findings_simulated_test.cpp

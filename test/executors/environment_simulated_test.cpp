@@ -49,6 +49,22 @@ TEST_P(SimulatedEnvironmentTests, ADestroyedBorrowedStreamIsNotTouched) {
               GetParam().kind == ExecutorKind::cuda ? "work +1 +3.00 ms" : "close");
 }
 
+TEST_P(SimulatedEnvironmentTests, ADestroyedStreamOfALaneIsNotTouched) {
+  const auto program = [&] {
+    StreamOwner stream = gpu().create_stream();
+    const auto executor = create();
+    const Lane lane = gpu().lane(*executor, "halo", stream.get());
+    lane.push_region("pack");
+    gpu().spin(stream.get(), 3);
+    lane.pop_region();
+    executor->wait_for(lane);
+    stream.reset();
+    std::exit(0);
+  };
+  EXPECT_EXIT(program(), testing::ExitedWithCode(0),
+              GetParam().kind == ExecutorKind::cuda ? "pack[^\n]* 1 +3.00 ms" : "close");
+}
+
 LAPTIME_INSTANTIATE(SimulatedEnvironmentTests, backends());
 
 }  // namespace

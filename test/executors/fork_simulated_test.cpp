@@ -87,6 +87,44 @@ TEST_P(SimulatedForkTests, UsingTheParentsDeviceIsRefused) {
   }));
 }
 
+TEST_P(SimulatedForkTests, PendingEventsOfTheTimerRegionsAndLanesStayTheParents) {
+  auto executor = create_profiled();
+  const StreamOwner stream = gpu().create_stream();
+  std::optional<Lane> lane = gpu().lane(*executor, "halo", stream.get());
+  time_work(*executor, 1);
+  busy_in(*executor, "interior", 2);
+  lane->push_region("pack");
+  gpu().spin(stream.get(), 7);
+  lane->pop_region();
+  const auto destroy_all = [&] {
+    lane.reset();
+    executor.reset();
+  };
+  EXPECT_TRUE(makes_no_vendor_call_in_child(destroy_all));
+  EXPECT_TRUE(makes_no_vendor_call_in_child([&] {
+    { const auto region = lane->region("on the lane"); }
+    { const auto region = executor->region("on the executor"); }
+    EXPECT_TRUE(throws<TimerNotReady>([&] { executor->get_time_ms(); }, "forked"));
+    EXPECT_TRUE(throws<DeviceError>([&] { executor->wait_for(*lane); }, "forked"));
+    EXPECT_TRUE(throws<DeviceError>([&] { executor->lane("new", nullptr); }, "forked child"));
+    const Profile profile = executor->profile();
+    EXPECT_EQ(profile.find({"pack"}), nullptr);
+    for (const char* name : {"on the lane", "on the executor"}) {
+      EXPECT_EQ(region_at(profile, {name}).calls, 1U);
+      EXPECT_FALSE(region_at(profile, {name}).device.has_value());
+    }
+    lane->close();
+    executor->close();
+    destroy_all();
+  }));
+  executor->wait_for(*lane);
+  const Profile profile = executor->profile();
+  EXPECT_TRUE(took(work_times(region_at(profile, {"pack"})).total_ms, 7));
+  EXPECT_TRUE(took(work_times(region_at(profile, {"wait for halo"})).total_ms, 4));
+  destroy_all();
+  EXPECT_EQ(runtime().live_events(), 0U);
+}
+
 TEST_P(SimulatedForkTests, ARunningTraceStaysTheParents) {
   const auto executor = create();
   std::optional<ActivityTrace> trace(std::in_place, executor);
