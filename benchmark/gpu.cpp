@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "../core/src/kernels.hpp"
-#include "gpu_runtime/call_scope.hpp"
+#include "gpu.hpp"
 #include "solve.hpp"
 #include "support/spin.hpp"
 #include "targets.hpp"
@@ -15,75 +15,7 @@
 namespace laptime::bench::LAPTIME_VENDOR {
 namespace {
 
-namespace vendor = detail::LAPTIME_VENDOR;
-using VendorExecutor =
-    GpuExecutor<vendor::is_hip ? ExecutorKind::hip : ExecutorKind::cuda, vendor::Stream>;
-
-constexpr std::size_t batch = 1024;
-constexpr int repetitions = 7;
 constexpr int solves = 10;
-
-void check(vendor::Result result) {
-  if (!result.ok()) vendor::CallScope().check(result);
-}
-
-/// Events as a program without laptime would use them: recorded in turn, and read at the end.
-class BareEvents {
- public:
-  BareEvents(vendor::Stream stream, std::size_t count) : stream_(stream) {
-    for (std::size_t index = 0; index < count; ++index) {
-      vendor::EventHandle event = nullptr;
-      check(LAPTIME_GPU_CALL(EventCreate, &event));
-      events_.emplace_back(event, LAPTIME_GPU(EventDestroy));
-    }
-  }
-
-  void record() { check(LAPTIME_GPU_CALL(EventRecord, events_.at(used_++).get(), stream_)); }
-
-  /// After the stream has been waited for.
-  void read() {
-    for (float ms = 0; used_ >= 2; used_ -= 2) {
-      check(LAPTIME_GPU_CALL(EventElapsedTime, &ms, events_[used_ - 2].get(),
-                             events_[used_ - 1].get()));
-    }
-  }
-
- private:
-  vendor::Stream stream_;
-  std::vector<std::shared_ptr<std::remove_pointer_t<vendor::EventHandle>>> events_;
-  std::size_t used_ = 0;
-};
-
-/// The second of two runs, so that pools are filled and kernels loaded.
-double warm(const std::function<double()>& measure) {
-  measure();
-  return measure();
-}
-
-double bare_pair_ns() {
-  const auto executor = VendorExecutor::create();
-  BareEvents events(executor->stream(), 2 * batch);
-  return warm([&] {
-    const double recording = seconds_of([&] {
-      for (std::size_t call = 0; call < 2 * batch; ++call) events.record();
-    });
-    executor->synchronize();
-    return 1e9 * (recording + seconds_of([&] { events.read(); })) / batch;
-  });
-}
-
-double region_ns() {
-  const auto executor = VendorExecutor::create();
-  executor->enable_profiling();
-  return warm([&] {
-    const double recording = seconds_of([&] {
-      for (std::size_t call = 0; call < batch; ++call)
-        const auto region = executor->region("empty");
-    });
-    executor->synchronize();
-    return 1e9 * (recording + seconds_of([&] { executor->profile(); })) / batch;
-  });
-}
 
 /// The median error. A kernel ahead of the start keeps the launch's latency out of the span.
 double timer_error_ns(double ms) {
@@ -270,10 +202,7 @@ void add_solve(const std::string& size, const std::function<CsrData()>& make_mat
 
 void add_gpu_benchmarks() {
   const std::string prefix = LAPTIME_GPU_PREFIX "/";
-  add_job(prefix + "bare", bare_pair_ns, repetitions);
-  add_job(prefix + "region", region_ns, repetitions);
-  add_target({fmt::format("{} region / two records and a read", vendor::vendor_name),
-              prefix + "region", prefix + "bare", Target::Bound::ratio_at_most, 1.25});
+  add_call_benchmarks();
   for (const double ms : {0.1, 1.0, 10.0}) {
     const std::string name = fmt::format("{}timer/{}", prefix, ms);
     add_job(
