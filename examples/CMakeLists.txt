@@ -54,7 +54,9 @@ else()
 endif()
 
 if(LAPTIME_WITH_MPI)
-  laptime_add_example(halo_exchange "halo exchange +4/4" laptime::executors laptime::mpi)
+  laptime_add_example(halo_exchange
+    "4/4.*Total heat: 6000000.00.Rank 0 spent [0-9.]+ ms in 50 exchanges on the lane halo, and waited [0-9]"
+    laptime::profiling laptime::mpi Threads::Threads)
 endif()
 
 if(TARGET CUDA::cublas AND LAPTIME_WITH_CUDA)

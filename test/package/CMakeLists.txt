@@ -22,6 +22,7 @@ if(TARGET laptime::laptime)
 endif()
 
 if(laptime_mpi_FOUND)
+  find_package(Threads REQUIRED)
   add_executable(with_mpi EXCLUDE_FROM_ALL halo_exchange.cpp)
-  target_link_libraries(with_mpi PRIVATE laptime::executors laptime::mpi)
+  target_link_libraries(with_mpi PRIVATE laptime::profiling laptime::mpi Threads::Threads)
 endif()
