@@ -108,31 +108,16 @@ TEST_P(SimulatedToolTests, TheOutsideProfilerIsSwitchedInTheRelaxedCaptureMode) 
   EXPECT_EQ(runtime().capture_mode(), simulated::CaptureMode::global);
 }
 
-/// Counts the calls of CUPTI that are made outside the relaxed capture mode.
-class StrictCallCounter final : public simulated::Observer {
- public:
-  /// The mode changes only inside a call of the runtime, so it has held since the call before.
-  std::size_t count() {
-    const std::size_t earlier = std::exchange(seen_, simulated::cupti().calls());
-    if (simulated::cuda().capture_mode() != simulated::CaptureMode::relaxed)
-      strict_ += seen_ - earlier;
-    return strict_;
-  }
-
- private:
-  void call_begins() override { count(); }
-  void call_ends(std::string_view /*function*/) override {}
-  void job_queued(const simulated::Job& /*job*/, int /*device*/, std::uint32_t /*stream*/,
-                  simulated::Nanoseconds /*start*/) override {}
-
-  std::size_t seen_ = simulated::cupti().calls();
-  std::size_t strict_ = 0;
-};
-
 TEST_P(SimulatedToolTests, CuptiIsCalledInTheRelaxedCaptureMode) {
   auto executor = create();
-  StrictCallCounter counter;
-  simulated::Observer* const earlier = std::exchange(runtime().observer, &counter);
+  std::size_t calls_seen = 0;
+  std::size_t relaxed_calls = 0;
+  runtime().before_mode_changes = [&] {
+    const std::size_t earlier = std::exchange(calls_seen, simulated::cupti().calls());
+    if (runtime().capture_mode() == simulated::CaptureMode::relaxed) {
+      relaxed_calls += calls_seen - earlier;
+    }
+  };
   ActivityOptions options;
   options.benchmark_ms = 0;
   EXPECT_EQ(benchmark_activity(
@@ -144,10 +129,10 @@ TEST_P(SimulatedToolTests, CuptiIsCalledInTheRelaxedCaptureMode) {
     abandoned.start();
     executor.reset();
   }
-  runtime().observer = earlier;
+  runtime().before_mode_changes = nullptr;
   EXPECT_TRUE(simulated::cupti().is_released());
-  EXPECT_GT(simulated::cupti().calls(), 0U);
-  EXPECT_EQ(counter.count(), 0U);
+  EXPECT_GT(relaxed_calls, 0U);
+  EXPECT_EQ(relaxed_calls, simulated::cupti().calls());
 }
 
 LAPTIME_INSTANTIATE(SimulatedToolTests, traced_backends());

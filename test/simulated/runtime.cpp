@@ -45,6 +45,7 @@ void Runtime::reset(Flavor flavor) {
   hip_version = flavor == Flavor::hip6 ? 60'241'134 : 70'051'831;
   architecture = "gfx90a:sramecc+:xnack-";
   while_waiting = nullptr;
+  before_mode_changes = nullptr;
   observer = nullptr;
   profiler_switches.clear();
   calls_.clear();

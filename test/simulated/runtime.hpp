@@ -142,6 +142,8 @@ class Runtime {
   void falsify_next_elapsed(float milliseconds);
   /// Runs inside each EventSynchronize, before any time passes.
   std::function<void()> while_waiting;
+  /// Runs inside each ThreadExchangeStreamCaptureMode, while the old mode holds.
+  std::function<void()> before_mode_changes;
   Observer* observer = nullptr;
   std::vector<ProfilerSwitch> profiler_switches;
 

@@ -176,6 +176,7 @@ CaptureMode Runtime::capture_mode() {
 
 Code Runtime::exchange_capture_mode(CaptureMode& mode) {
   return call("ThreadExchangeStreamCaptureMode", [&] {
+    if (before_mode_changes) before_mode_changes();
     std::swap(mode, this_thread().capture_mode);
     return success;
   });
