@@ -1,5 +1,5 @@
-# Decides which of CUDA, HIP and MPI to build, and sets
-#   LAPTIME_WITH_CUDA, LAPTIME_WITH_HIP, LAPTIME_WITH_MPI
+# Decides which of CUDA, HIP, MPI and OpenCL to build, and sets
+#   LAPTIME_WITH_CUDA, LAPTIME_WITH_HIP, LAPTIME_WITH_MPI, LAPTIME_WITH_OPENCL
 #   LAPTIME_GPU_VENDORS           the built ones of: cuda hip
 #   laptime_<vendor>_headers      a target that selects the vendor in gpu_runtime/runtime.hpp
 #   LAPTIME_<vendor>_RUNTIME, LAPTIME_<vendor>_SPARSE   what to link
@@ -99,6 +99,15 @@ if(LAPTIME_MPI)
   endif()
 endif()
 laptime_decide(MPI "${missing}")
+
+set(missing "")
+if(LAPTIME_OPENCL)
+  find_package(OpenCL 1.2 QUIET)
+  if(NOT OpenCL_FOUND)
+    set(missing "an OpenCL library")
+  endif()
+endif()
+laptime_decide(OPENCL "${missing}")
 
 set(LAPTIME_BACKEND_DEFINITIONS
     LAPTIME_HAS_CUDA=$<BOOL:${LAPTIME_WITH_CUDA}> LAPTIME_HAS_HIP=$<BOOL:${LAPTIME_WITH_HIP}>)

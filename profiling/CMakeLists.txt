@@ -19,6 +19,12 @@ if(LAPTIME_WITH_MPI)
   target_link_libraries(laptime_mpi INTERFACE laptime::profiling MPI::MPI_CXX)
 endif()
 
+if(LAPTIME_WITH_OPENCL)
+  add_library(laptime_opencl INTERFACE)
+  add_library(laptime::opencl ALIAS laptime_opencl)
+  target_link_libraries(laptime_opencl INTERFACE laptime::profiling OpenCL::OpenCL)
+endif()
+
 # For laptime's other libraries, its program and its tests. These headers are not installed.
 add_library(laptime_profiling_internals INTERFACE)
 target_include_directories(laptime_profiling_internals INTERFACE src)

@@ -20,6 +20,7 @@ set(region_suite
 set(real_only
   core/matrix_market_test.cpp
   core/public_matrices_test.cpp
+  profiling/clock_status_test.cpp
   profiling/limits_test.cpp
   support/real_backends.cpp)
 
@@ -117,6 +118,9 @@ endif()
 add_subdirectory(activity)
 add_subdirectory(files)
 add_subdirectory(markers)
+if(LAPTIME_WITH_OPENCL)
+  add_subdirectory(opencl)
+endif()
 add_subdirectory(release)
 add_subdirectory(reports)
 add_subdirectory(runtime)

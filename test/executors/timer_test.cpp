@@ -125,7 +125,8 @@ TEST_P(ProfilingTests, ACycleAllocatesNothing) {
   };
   cycle();
   // A real runtime may allocate inside its own calls.
-  if (is_gpu() && !GetParam().is_simulated) GTEST_SKIP() << "counted on the simulated runtime";
+  if (is_asynchronous() && !GetParam().is_simulated)
+    GTEST_SKIP() << "counted on the simulated runtime";
   EXPECT_EQ(allocations_during(cycle), 0U);
 }
 

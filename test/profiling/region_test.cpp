@@ -31,9 +31,9 @@ TEST_P(RegionTests, SelfTimesAddUpToTheRoot) {
   EXPECT_TRUE(took(outer.self_ms, 2));
   EXPECT_TRUE(took(middle.self_ms, 3));
   EXPECT_NEAR(outer.self_ms + middle.self_ms + inner.self_ms, outer.total_ms, 1e-9);
-  EXPECT_EQ(region_at(profile, {"outer"}).device.has_value(), is_gpu());
-  EXPECT_TRUE(contains(printed(profile), is_gpu() ? "of device time in all outermost"
-                                                  : "of host time in all outermost"));
+  EXPECT_EQ(region_at(profile, {"outer"}).device.has_value(), is_asynchronous());
+  EXPECT_TRUE(contains(printed(profile), is_asynchronous() ? "of device time in all outermost"
+                                                           : "of host time in all outermost"));
   EXPECT_EQ(warnings_of(profile), "");
 }
 
@@ -273,8 +273,8 @@ TEST_P(RegionTests, ThreadsNestOnTheirOwnWhileAnotherTakesSnapshots) {
     ASSERT_EQ(own.children.size(), 1U);
     EXPECT_EQ(own.children[0].timed_calls, rounds);
   }
-  EXPECT_EQ(profile.executors[0].shared_stream, is_gpu());
-  EXPECT_EQ(printed(profile).find("GB/s") == std::string::npos, is_gpu());
+  EXPECT_EQ(profile.executors[0].shared_stream, is_asynchronous());
+  EXPECT_EQ(printed(profile).find("GB/s") == std::string::npos, is_asynchronous());
 }
 
 TEST_P(RegionTests, AThreadLosesNoCallWhileAnotherReadsAndReconfigures) {
@@ -282,7 +282,11 @@ TEST_P(RegionTests, AThreadLosesNoCallWhileAnotherReadsAndReconfigures) {
   std::atomic<std::uint64_t> calls{0};
   std::atomic<bool> stop{false};
   std::thread worker([&] {
-    for (; !stop; ++calls) const auto region = executor->region("step", Work{8});
+    for (; !stop; ++calls) {
+      // Or each snapshot would wait for a full queue of events, on a device slower than the host.
+      if (calls % 256 == 0) executor->synchronize();
+      const auto region = executor->region("step", Work{8});
+    }
   });
   for (int round = 0; round < 100; ++round) {
     for (const std::uint64_t seen = calls; calls < seen + 10;) std::this_thread::yield();
@@ -327,8 +331,8 @@ TEST_P(RegionTests, TheTimelineKeepsSpansAndMarks) {
   const Timeline::Span& inner = timeline.spans[1];
   EXPECT_EQ(timeline.names[inner.name], "inner");
   EXPECT_LE(timeline.marks[1].time_ns, inner.host_begin_ns);
-  const std::int64_t ns = is_gpu() ? inner.device_end_ns - inner.device_begin_ns
-                                   : inner.host_end_ns - inner.host_begin_ns;
+  const std::int64_t ns = is_asynchronous() ? inner.device_end_ns - inner.device_begin_ns
+                                            : inner.host_end_ns - inner.host_begin_ns;
   EXPECT_TRUE(took(1e-6 * static_cast<double>(ns), 3));
 }
 

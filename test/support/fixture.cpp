@@ -29,6 +29,7 @@ std::vector<Backend> gpu_backends() {
 void BackendTest::SetUp() {
   const Backend& backend = GetParam();
   backend.reset();
+  forget_delay();
   if (!is_gpu() || backend.is_simulated) return;
   try {
     list_devices(backend.kind);
@@ -43,6 +44,11 @@ void BackendTest::SetUp() {
   executor->synchronize();
 }
 
+std::shared_ptr<Executor> BackendTest::create() const {
+  const Backend& backend = GetParam();
+  return backend.foreign != nullptr ? backend.foreign->create() : Executor::create(backend.kind);
+}
+
 std::shared_ptr<Executor> BackendTest::create_profiled(const ProfilingOptions& options) const {
   std::shared_ptr<Executor> executor = create();
   executor->enable_profiling(options);
@@ -52,6 +58,8 @@ std::shared_ptr<Executor> BackendTest::create_profiled(const ProfilingOptions& o
 void BackendTest::busy(Executor& executor, double ms) const {
   if (is_gpu()) {
     gpu().spin(gpu().stream_of(executor), ms, executor.device_number());
+  } else if (GetParam().foreign != nullptr) {
+    GetParam().foreign->busy(executor, ms);
   } else {
     sleep(ms);
   }
@@ -65,6 +73,7 @@ void BackendTest::sleep(double ms) const {
 
 double BackendTest::delay_ms() const {
   if (GetParam().is_simulated) return 0;
+  if (GetParam().foreign != nullptr) return GetParam().foreign->idle_ms(began_);
   const std::chrono::duration<double, std::milli> run = std::chrono::steady_clock::now() - began_;
   return run.count() - slept_ms_;
 }

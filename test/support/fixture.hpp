@@ -10,13 +10,30 @@
 
 namespace laptime::test {
 
+/// An asynchronous runtime that laptime has no executor for, and knows only by a DeviceClock.
+class ForeignRuntime {
+ public:
+  virtual ~ForeignRuntime() = default;
+
+  /// An executor with a stream of its own.
+  virtual std::shared_ptr<Executor> create() const = 0;
+
+  /// Queues a kernel that takes at least `ms`.
+  virtual void busy(Executor& executor, double ms) const = 0;
+
+  /// The most time that a stream in use has spent, since then, on anything but the work asked of
+  /// it.
+  virtual double idle_ms(std::chrono::steady_clock::time_point since) const = 0;
+};
+
 struct Backend {
   const char* name;
   ExecutorKind kind;
-  const Gpu* gpu;  ///< Null for the host.
+  const Gpu* gpu;  ///< Null for all but CUDA and HIP.
   bool is_simulated;
   std::function<void()> reset;
   std::function<void(double ms)> sleep;
+  const ForeignRuntime* foreign = nullptr;
 };
 
 inline std::ostream& operator<<(std::ostream& out, const Backend& backend) {
@@ -37,8 +54,9 @@ class BackendTest : public testing::TestWithParam<Backend> {
 
   const Gpu& gpu() const { return *GetParam().gpu; }
   bool is_gpu() const { return GetParam().gpu != nullptr; }
+  bool is_asynchronous() const { return is_gpu() || GetParam().foreign != nullptr; }
 
-  std::shared_ptr<Executor> create() const { return Executor::create(GetParam().kind); }
+  std::shared_ptr<Executor> create() const;
   std::shared_ptr<Executor> create_profiled(const ProfilingOptions& options = {}) const;
 
   /// Keeps the executor's device busy; only on the host does the call itself take that long.
@@ -65,12 +83,13 @@ class BackendTest : public testing::TestWithParam<Backend> {
   /// Starts delay_ms() anew, to tighten the bound on spans that begin from here on.
   void forget_delay();
 
-  /// Exact when simulated. On the real host, at least `expected_ms` and at most delay_ms() more.
+  /// Exact when simulated. On the real host and on a foreign runtime, at least `expected_ms` and
+  /// at most delay_ms() more.
   testing::AssertionResult took(double measured_ms, double expected_ms) const;
 
   /// The region's times on the clock that sees the executor's work.
   const Times& work_times(const Region& region) const {
-    return is_gpu() ? region.device.value() : region.host;
+    return is_asynchronous() ? region.device.value() : region.host;
   }
 
  private:
