@@ -30,6 +30,15 @@ target_link_libraries(laptime_diff_trials PRIVATE laptime::laptime fmt::fmt)
 
 include(trace_cost.cmake)
 
+if(LAPTIME_WITH_OPENCL)
+  add_executable(laptime_opencl_slowdown opencl_slowdown.cpp ../test/opencl/device.cpp)
+  laptime_compile_options(laptime_opencl_slowdown)
+  target_include_directories(laptime_opencl_slowdown PRIVATE ${PROJECT_SOURCE_DIR}/test)
+  target_compile_definitions(laptime_opencl_slowdown PRIVATE CL_TARGET_OPENCL_VERSION=120)
+  target_link_libraries(laptime_opencl_slowdown PRIVATE laptime::opencl fmt::fmt)
+  add_dependencies(laptime_benchmarks laptime_opencl_slowdown) # So that ./dev bench builds it.
+endif()
+
 # The figures mean nothing there, but the GPU benchmarks' code gets run.
 if(TARGET laptime_simulated)
   add_executable(laptime_simulated_benchmarks ${objects})

@@ -51,8 +51,6 @@ double eigen_iteration_ns() {
 /// run with and without profiling in turn. Each figure is from the run whose ratio is the median.
 class SmallSolvePairs {
  public:
-  explicit SmallSolvePairs(double budget) : budget_(budget) {}
-
   double profiled_ns() { return measured().second; }
   double unprofiled_ns() { return measured().first; }
 
@@ -71,7 +69,7 @@ class SmallSolvePairs {
     };
     for (int pair = 0; pair < 301; ++pair) {
       const double unprofiled = small_iteration_ns();
-      solve.executor().enable_profiling(every_operation(budget_));
+      solve.executor().enable_profiling(every_operation());
       pairs_.emplace_back(unprofiled, small_iteration_ns());
       solve.executor().disable_profiling();
     }
@@ -82,18 +80,8 @@ class SmallSolvePairs {
     return pairs_[pairs_.size() / 2];
   }
 
-  double budget_;
   std::vector<std::pair<double, double>> pairs_;
 };
-
-void add_small_solve(const std::string& name, const char* what, double budget, double limit) {
-  const auto pairs = std::make_shared<SmallSolvePairs>(budget);
-  add_job(
-      name, [pairs] { return pairs->profiled_ns(); }, 1);
-  add_job(
-      name + "/off", [pairs] { return pairs->unprofiled_ns(); }, 1);
-  add_target({what, name, name + "/off", Target::Bound::ratio_at_most, limit});
-}
 
 }  // namespace
 
@@ -104,8 +92,14 @@ void add_solver_benchmarks() {
 #endif
   add_target({"CG iteration, poisson3d:100 / Eigen's", "cg/large", "cg/eigen",
               Target::Bound::ratio_at_most, 1});
-  add_small_solve("cg/timed", "CG iteration, poisson2d:32, all timed / unprofiled", 0, 1.1);
-  add_small_solve("cg/budget", "  with a 1% budget", 0.01, 1.02);
+
+  const auto pairs = std::make_shared<SmallSolvePairs>();
+  add_job(
+      "cg/timed", [pairs] { return pairs->profiled_ns(); }, 1);
+  add_job(
+      "cg/timed/off", [pairs] { return pairs->unprofiled_ns(); }, 1);
+  add_target({"CG iteration, poisson2d:32, all timed / unprofiled", "cg/timed", "cg/timed/off",
+              Target::Bound::ratio_at_most, 1.1});
 }
 
 }  // namespace laptime::bench
