@@ -11,4 +11,7 @@ inline constexpr int format_version = 1;
 /// The keys and values of a `run` object, without the braces round them.
 std::string json_members(const RunInfo& run);
 
+/// A `counters` object.
+std::string json_object(const std::map<std::string, double>& counters);
+
 }  // namespace laptime::detail

@@ -56,6 +56,18 @@ History read_history(const JsonObject& json) {
   return history;
 }
 
+/// Unlike other figures, a counter may be negative. One that was not finite was saved as null.
+void read_counters(JsonValue json, std::map<std::string, double>& counters) {
+  if (!json.is_object()) must_be("counters", "an object");
+  for (const auto member : simdjson::dom::object(json)) {
+    if (member.value.is_null()) continue;
+    double& amount = counters[std::string(member.key)];
+    if (member.value.get(amount) != simdjson::SUCCESS || std::abs(amount) > 1e100) {
+      must_be("counters", "an object of numbers that are not too large");
+    }
+  }
+}
+
 void read_own_figures(const JsonObject& json, Region& region) try {
   json.read("calls", region.calls);
   region.timed_calls = region.calls;
@@ -69,6 +81,8 @@ void read_own_figures(const JsonObject& json, Region& region) try {
   json.read_if_present("wait_ms", region.wait_ms);
   json.read_if_present("open_ms", region.open_ms);
   json.read_if_present("worker_ms", region.worker_ms);
+  json.read_if_present("lane", region.lane);
+  if (const JsonValue* counters = json.find("counters")) read_counters(*counters, region.counters);
   const bool some_untimed = region.timed_calls < region.calls;
   read_times(JsonObject(json.require("host")), some_untimed, region.host);
   if (const JsonValue* device = json.find("device")) {
@@ -92,19 +106,24 @@ struct OpenRegionList {
   }
 
   /// To be called once the last region's children are read.
-  void complete_last(const OpenRegionList& children) {
+  void complete_last(OpenRegionList& children) {
     Region& region = regions->back();
     fill_in_self_time(region.host, children.host_ms);
-    if (region.device) fill_in_self_time(*region.device, children.device_ms);
     host_ms += region.host.total_ms;
-    device_ms += region.device ? region.device->total_ms : children.device_ms;
+    if (region.device) {
+      // The span covers what ran inside it on its own lane. Other lanes' times pass further up.
+      double& covered_ms = children.device_ms[region.lane];
+      fill_in_self_time(*region.device, covered_ms);
+      covered_ms = region.device->total_ms;
+    }
+    for (const auto& [lane, ms] : children.device_ms) device_ms[lane] += ms;
   }
 
   std::vector<Region>* regions;
   simdjson::dom::array::iterator next{};
   simdjson::dom::array::iterator end{};
   double host_ms = 0;
-  double device_ms = 0;
+  std::map<std::string, double> device_ms;  ///< By lane.
 };
 
 /// Does not recurse, since the calling thread may have a small stack.
@@ -131,15 +150,34 @@ void read_regions(const JsonObject& executor, std::vector<Region>& outermost) {
   }
 }
 
+void read_span(JsonValue value, Region& span) {
+  const JsonObject json(value);
+  json.read("name", span.name);
+  read_own_figures(json, span);
+  fill_in_self_time(span.host, 0);
+  span.device.reset();
+}
+
+/// A row has a seventh column, for the lane, only in a timeline that has lanes.
+void read_timeline_span(JsonValue row, std::size_t lanes, Timeline::Span& span) {
+  read_row(row, "spans", span.name, span.thread, span.host_begin_ns, span.host_end_ns,
+           span.device_begin_ns, span.device_end_ns);
+  JsonValue lane;
+  if (lanes == 0 || row.at(6).get(lane) != simdjson::SUCCESS) return;
+  read_value(lane, "spans", span.lane);
+  if (span.lane > lanes) must_be("lanes", "as long as the timeline needs");
+}
+
 void read_timeline(const JsonObject& json, Timeline& timeline) {
-  using Span = Timeline::Span;
   using Mark = Timeline::Mark;
   using DeviceWork = Timeline::DeviceWork;
   json.read_if_present("dropped", timeline.dropped);
   json.read_if_present("stream_per_thread", timeline.stream_per_thread);
   json.read_strings("names", timeline.names);
-  json.read_rows("spans", timeline.spans, &Span::name, &Span::thread, &Span::host_begin_ns,
-                 &Span::host_end_ns, &Span::device_begin_ns, &Span::device_end_ns);
+  json.read_strings("lanes", timeline.lanes);
+  json.read_list("spans", timeline.spans, [&](JsonValue row, Timeline::Span& span) {
+    read_timeline_span(row, timeline.lanes.size(), span);
+  });
   json.read_rows("marks", timeline.marks, &Mark::name, &Mark::thread, &Mark::time_ns);
   json.read_rows("activity", timeline.activity, &DeviceWork::name, &DeviceWork::stream,
                  &DeviceWork::begin_ns, &DeviceWork::end_ns);
@@ -205,6 +243,7 @@ void read_executor(JsonValue value, ExecutorProfile& executor) {
   }
   json.read_strings("warnings", executor.warnings);
   read_regions(json, executor.regions);
+  json.read_list("spans", executor.spans, read_span);
   if (const JsonValue* timeline = json.find("timeline")) {
     read_timeline(JsonObject(*timeline), executor.timeline);
   }

@@ -60,6 +60,8 @@ void write_own_figures(std::ostream& out, const Region& region) {
       number(region.wait_ms));
   if (region.open_ms != 0) out << ",\"open_ms\":" << number(region.open_ms);
   if (region.worker_ms != 0) out << ",\"worker_ms\":" << number(region.worker_ms);
+  if (!region.lane.empty()) out << ",\"lane\":" << json_string(region.lane);
+  if (!region.counters.empty()) out << ",\"counters\":" << json_object(region.counters);
   out << ",\"host\":{";
   write_times(out, region.host);
   out << "},\"device\":";
@@ -99,9 +101,14 @@ void write_timeline(std::ostream& out, const Timeline& timeline) {
   out << fmt::format(",\n\"timeline\":{{\"dropped\":{},\"stream_per_thread\":{}", timeline.dropped,
                      timeline.stream_per_thread);
   write_array(out, "names", timeline.names, [&](const auto& name) { out << json_string(name); });
+  const bool has_lanes = !timeline.lanes.empty();
+  if (has_lanes) {
+    write_array(out, "lanes", timeline.lanes, [&](const auto& name) { out << json_string(name); });
+  }
   write_array(out, "spans", timeline.spans, [&](const Timeline::Span& span) {
-    out << fmt::format("\n[{},{},{},{},{},{}]", span.name, span.thread, span.host_begin_ns,
-                       span.host_end_ns, span.device_begin_ns, span.device_end_ns);
+    out << fmt::format("\n[{},{},{},{},{},{}{}]", span.name, span.thread, span.host_begin_ns,
+                       span.host_end_ns, span.device_begin_ns, span.device_end_ns,
+                       has_lanes ? fmt::format(",{}", span.lane) : "");
   });
   write_array(out, "marks", timeline.marks, [&](const Timeline::Mark& mark) {
     out << fmt::format("\n[{},{},{}]", mark.name, mark.thread, mark.time_ns);
@@ -131,6 +138,12 @@ void write_executor(std::ostream& out, const ExecutorProfile& executor) {
   write_array(out, "warnings", executor.warnings,
               [&](const auto& text) { out << json_string(text); });
   write_regions(out, executor.regions);
+  if (!executor.spans.empty()) {
+    write_array(out, "spans", executor.spans, [&](const Region& span) {
+      write_own_figures(out << "\n{", span);
+      out << '}';
+    });
+  }
   if (!executor.timeline.empty() || executor.timeline.dropped > 0 ||
       executor.timeline.stream_per_thread) {
     write_timeline(out, executor.timeline);
@@ -160,6 +173,15 @@ std::string json_members(const RunInfo& run) {
     members += fmt::format(R"(,"outside_estimated":{})", run.outside_estimated);
   }
   return members;
+}
+
+std::string json_object(const std::map<std::string, double>& counters) {
+  std::string members;
+  for (const auto& [name, amount] : counters) {
+    members +=
+        fmt::format("{}{}:{}", members.empty() ? "" : ",", json_string(name), number(amount));
+  }
+  return '{' + members + '}';
 }
 
 void write_json(std::ostream& out, const Profile& profile) {
