@@ -8,6 +8,7 @@ target_sources(laptime_profiling PRIVATE
   findings.cpp
   histogram.cpp
   history.cpp
+  lanes.cpp
   legend.cpp
   merge.cpp
   open_regions.cpp

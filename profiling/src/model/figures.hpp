@@ -34,6 +34,25 @@ inline bool is_process_profiler(const ExecutorProfile& executor) {
   return executor.label == "process";
 }
 
+/// A text that is the same for two regions only if they have one parent, name and lane.
+inline std::string child_key(std::size_t parent, const Region& region) {
+  std::string key = std::to_string(parent);
+  if (!region.lane.empty()) key += '@' + std::to_string(region.lane.size()) + ':' + region.lane;
+  return key + '/' + region.name;
+}
+
+/// Such as "pack @halo", or the name alone on the executor's own stream.
+inline std::string name_with_lane(const Region& region) {
+  return region.lane.empty() ? region.name : region.name + " @" + region.lane;
+}
+
+/// The lane that the region waits for, if it is one that Profiler::wait_for() records.
+inline std::optional<std::string_view> awaited_lane(const Region& region) {
+  constexpr std::string_view prefix = "wait for ";
+  if (!region.lane.empty() || region.name.rfind(prefix, 0) != 0) return std::nullopt;
+  return std::string_view(region.name).substr(prefix.size());
+}
+
 /// The part of an outermost region's time, from 0 to 1, that was spent on the main thread.
 inline double main_thread_part(const Region& region) {
   return region.worker_ms > 0

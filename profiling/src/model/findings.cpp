@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/figures.hpp"
+#include "model/lanes.hpp"
 #include "model/slowdown.hpp"
 #include "model/text.hpp"
 
@@ -31,20 +32,21 @@ std::vector<bool> bounded_rows(const Section& section) {
     if (!has_unbounded_total(row.region)) continue;
     bounded[index] = false;
     if (row.parent != Row::no_parent) bounded[row.parent] = false;
+    if (row.parent_on_lane != Row::no_parent) bounded[row.parent_on_lane] = false;
   }
   return bounded;
 }
 
 /// `weigh(row, times)` sees the group's rows that have times on the section's clock, with error
-/// bounds.
+/// bounds. It sees no lane's rows, because their time is no part of the group's total.
 template <class Weigh>
 Weighed weigh_rows(const Section& section, const ThreadGroup& group, Weigh weigh) {
   Weighed result;
   const std::vector<bool> bounded = bounded_rows(section);
   for (std::size_t index = group.first_row; index < group.end_row; ++index) {
-    if (!bounded[index]) continue;
     const Row& row = section.rows[index];
-    const Times* times = section.times(row);
+    if (!bounded[index] || (row.on_device && !row.region.lane.empty())) continue;
+    const Times* times = row.times();
     const double weight = times != nullptr && row.region.timed_calls > 0 ? weigh(row, *times) : 0;
     result.sum += weight;
     // Children follow their parent, so on a near tie the more specific region is named.
@@ -109,8 +111,8 @@ Finding bound_by_launches(const Section& section, const ThreadGroup& group) {
     return row.depth == 0 ? issuing_ms(row.region) : 0;
   });
   const Weighed tiny = weigh_rows(section, group, [&](const Row& row, const Times& times) {
-    const bool is_tiny = row.region.calls >= 100 && is_known(times, times.median_ms) &&
-                         times.median_ms < short_call_ms &&
+    const bool is_tiny = !awaited_lane(row.region) && row.region.calls >= 100 &&
+                         is_known(times, times.median_ms) && times.median_ms < short_call_ms &&
                          issuing_ms(row.region) >= host_keeps_device_waiting * times.total_ms;
     return is_tiny ? times.self_ms : 0;
   });
@@ -122,7 +124,7 @@ Finding bound_by_launches(const Section& section, const ThreadGroup& group) {
       "very short calls such as {} ({} calls of {}). Fuse kernels or use a graph.",
       format_duration(issuing.sum), format_duration(group.total.ms),
       100 * tiny.sum / group.total.ms, section.quoted_path(*tiny.row), tiny.row->region.calls,
-      format_duration(section.times(*tiny.row)->median_ms));
+      format_duration(tiny.row->times()->median_ms));
 }
 
 Finding bound_by_waiting(const Section& section, const ThreadGroup& group) {
@@ -153,13 +155,36 @@ Finding slowest_rank(const ThreadGroup& group) {
 
 Finding imbalance(const Section& section, const ThreadGroup& group) {
   const Weighed lost = weigh_rows(section, group, [](const Row& row, const Times& /*times*/) {
-    return row.spread.imbalance() >= 0.2 ? row.spread.max_ms - row.spread.mean_ms : 0;
+    // The rank that waits longest for a lane is often the fastest one.
+    return row.spread.imbalance() >= 0.2 && !awaited_lane(row.region)
+               ? row.spread.max_ms - row.spread.mean_ms
+               : 0;
   });
   if (lost.largest < 0.1 * group.total.ms / static_cast<double>(section.ranks)) return {};
   const RankSpread& spread = lost.row->spread;
   return fmt::format("Ranks are unbalanced: {} takes {} on rank {} against a mean of {}.",
                      section.quoted_path(*lost.row), format_duration(spread.max_ms),
                      spread.slowest_rank, format_duration(spread.mean_ms));
+}
+
+/// The errors of estimates count against the finding.
+Finding failed_overlap(const Section& section, const Overlap& overlap) {
+  constexpr double part_of_run_that_matters = 0.1;
+  const Total& run = section.all.total;
+  const double surely_exposed_ms =
+      overlap.exposed_ms - overlap.waited.error_ms - overlap.total.error_ms;
+  if (!overlap.is_known() || !section.on_device || run.ms < shortest_run_ms ||
+      surely_exposed_ms <= most_of_the_time * overlap.total.ms ||
+      surely_exposed_ms < part_of_run_that_matters * (run.ms + run.error_ms)) {
+    return {};
+  }
+  return fmt::format(
+      "Overlap has failed: {0}{1:.0f}% of the {2} on the lane \"{3:.200}\" is not hidden, and "
+      "waiting for it takes {0}{4}, {0}{5:.0f}% of device time. Start it earlier, or queue more "
+      "work before the wait.",
+      overlap.is_estimated() ? "~" : "", 100 * overlap.exposed_ms / overlap.total.ms,
+      format_total(overlap.total), valid_utf8(overlap.lane), format_duration(overlap.waited.ms),
+      std::min(100 * overlap.waited.ms / run.ms, 100.0));
 }
 
 /// Only the first cause is named, since a device busy with memory also makes the host wait.
@@ -174,8 +199,8 @@ Finding bound_by(const Section& section, const ThreadGroup& group) {
 bool matters_to_the_run(const Section& section, const ThreadGroup& group) {
   double longest_thread_ms = 0;
   for (const Row& row : section.rows) {
-    const Times* times = section.times(row);
-    if (row.depth > 0 || times == nullptr) continue;
+    const Times* times = row.times();
+    if (row.depth > 0 || times == nullptr || (row.on_device && !row.region.lane.empty())) continue;
     const auto threads = static_cast<double>(std::max<std::uint64_t>(row.region.threads, 1));
     longest_thread_ms = std::max(longest_thread_ms, times->total_ms / threads);
   }
@@ -191,6 +216,7 @@ std::vector<std::string> findings(const Section& section) {
     if (finding) sentences.push_back(*finding);
     return finding.has_value();
   };
+  for (const Overlap& overlap : overlaps(section)) add(failed_overlap(section, overlap));
   bool has_bound = false;
   for (const ThreadGroup& group : section.groups) {
     if (!matters_to_the_run(section, group)) continue;

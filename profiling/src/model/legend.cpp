@@ -19,12 +19,22 @@ std::string share_note(const Section& section, const ThreadGroup& group) {
       of_workers ? " that they ran" : "");
 }
 
+void add_lane_note(std::vector<std::string>& notes, const Section& section) {
+  if (section.all.lane_totals.empty()) return;
+  notes.push_back(fmt::format(
+      "@name: on that lane, so no part of its parent's {}. Its {} of the lane's device time{}.",
+      section.on_device ? "device time or rates" : "rates",
+      section.on_device ? "share is" : "self time, share and rates are",
+      section.groups.size() > 1 ? " in its group of threads" : ""));
+}
+
 /// The notes that say what the section's figures are parts of.
 std::vector<std::string> notes_on_bases(const Section& section) {
   std::vector<std::string> notes;
   if (!section.rows.empty()) {
     for (const ThreadGroup& group : section.groups) notes.push_back(share_note(section, group));
   }
+  add_lane_note(notes, section);
   const auto ran_on_both = [](const Row& row) {
     constexpr double beyond_rounding = 1e-4;
     return row.region.worker_ms > 0 && main_thread_part(row.region) > beyond_rounding;
@@ -37,6 +47,9 @@ std::vector<std::string> notes_on_bases(const Section& section) {
   if (section.summary.timer) {
     notes.emplace_back(
         "Timer: the spans that the program read. They may overlap regions, and are in no share.");
+  }
+  if (!section.summary.spans.empty()) {
+    notes.emplace_back("Span: host time that need not nest. It is in no share.");
   }
   if (is_process_profiler(section.summary)) {
     notes.emplace_back(
@@ -74,11 +87,17 @@ std::vector<std::string> legend(const Section& section) {
   note_if_any(
       limited_by(Rates::Limit::per_thread),
       "/thread: several threads ran the region; its rates are per thread, so have no peak.");
-  note_if_any(
-      [&](const Row& row) {
-        return !section.clock_sees_work() && (row.region.bytes > 0 || row.region.flops > 0);
-      },
-      "No rates: this executor only queues its work, and no device times were recorded.");
+  const auto lacks_rates = [&](const Row& row) {
+    return !section.clock_sees_work(row) &&
+           (row.region.bytes > 0 || row.region.flops > 0 || !row.counts.empty());
+  };
+  note_if_any(lacks_rates,
+              fmt::format("No rates: {} only queues its work, and no device times were recorded.",
+                          is_asynchronous(section.summary) ? "this executor" : "a lane"));
+  note_if_any([](const Row& row) { return row.device_sum.has_value(); },
+              "=: the region has no device span of its own; this is the sum of those inside it.");
+  note_if_any([](const Row& row) { return !row.counts.empty(); },
+              "Counter: children's counts are included. Rate and Each leave out other lanes'.");
   note_if_any([](const Row& row) { return row.near_resolution; },
               fmt::format("*: calls are too near the clock's resolution of {} to be trusted.",
                           format_duration(hardware.resolution_ms)));
@@ -89,8 +108,13 @@ std::vector<std::string> legend(const Section& section) {
       "~: an estimate, scaled up from the calls that were timed.");
   note_if_any([](const Row& row) { return has_unbounded_total(row.region); },
               "?: the estimate has no error bound, as the untimed calls may be unlike the rest.");
-  note_if_any([](const Row& row) { return row.region.open_calls > 0; },
-              "[open]: a call is still running; its time so far is in the host total.");
+  const std::vector<Region>& spans = section.summary.spans;
+  const auto is_open = [](const Region& region) { return region.open_calls > 0; };
+  if (std::any_of(spans.begin(), spans.end(), is_open) ||
+      std::any_of(section.rows.begin(), section.rows.end(),
+                  [&](const Row& row) { return is_open(row.region); })) {
+    notes.emplace_back("[open]: a call is still running; its time so far is in the host total.");
+  }
   note_if_any([](const Row& row) { return row.region.captured_calls > 0; },
               "[captured]: calls inside a graph capture ran nothing; time the graph's launch.");
   if (section.ranks > 1) {

@@ -1,5 +1,7 @@
 #include "model/merge.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <limits>
 #include <utility>
@@ -56,7 +58,7 @@ std::optional<double> scale_factor(double all, double untimed) {
   return all > untimed ? std::optional(all / (all - untimed)) : std::nullopt;
 }
 
-/// Adds everything but the name and the children.
+/// Adds everything but the name, the lane, the counters and the children.
 void add_region(Region& sum, const Region& more) {
   add_times(sum.host, has_timed_call(sum.host, sum.timed_calls), more.host,
             has_timed_call(more.host, more.timed_calls));
@@ -89,6 +91,7 @@ void add_timer(std::optional<TimerSpans>& sum, const TimerSpans& more) {
 
 void Merger::add(const ExecutorProfile& executor, const Visit& visit) {
   add_to_summary(executor);
+  for (const Region& span : executor.spans) add_span(span);
   walk_regions(executor.regions, std::size_t{0}, [&](const Region& region, std::size_t parent) {
     const std::size_t entry = add_to_entry(parent, region);
     if (visit) visit(entry, region);
@@ -122,26 +125,63 @@ void Merger::add_to_summary(const ExecutorProfile& executor) {
   }
   hardware.cache_bytes = std::max(hardware.cache_bytes, executor.hardware.cache_bytes);
   hardware.resolution_ms = std::max(hardware.resolution_ms, executor.hardware.resolution_ms);
-  for (const std::string& warning : executor.warnings) {
-    if (added_ > 1 && summary_.warnings.size() > most_warnings) break;
-    if (!warnings_seen_.insert(warning).second) continue;
-    const bool is_last = added_ > 1 && summary_.warnings.size() == most_warnings;
-    summary_.warnings.push_back(is_last ? "Further warnings are left out here." : warning);
+  for (const std::string& warning : executor.warnings) add_warning(warning);
+}
+
+void Merger::add_warning(const std::string& warning) {
+  if (added_ > 1 && summary_.warnings.size() > most_warnings) return;
+  if (!warnings_seen_.insert(warning).second) return;
+  const bool is_last = added_ > 1 && summary_.warnings.size() == most_warnings;
+  summary_.warnings.push_back(is_last ? "Further warnings are left out here." : warning);
+}
+
+void Merger::add_span(const Region& span) {
+  const auto [known, is_new] = spans_by_name_.try_emplace(span.name, summary_.spans.size());
+  if (is_new) summary_.spans.emplace_back().name = span.name;
+  Region& sum = summary_.spans[known->second];
+  add_region(sum, span);
+  if (!is_new && !sum.host.histogram.empty()) set_percentiles(sum.host);
+}
+
+void Merger::add_counters(Region& sum, const Region& more) {
+  for (const auto& [name, amount] : more.counters) {
+    if (sum.counters.size() < most_counters || sum.counters.count(name) > 0) {
+      sum.counters[name] += amount;
+    } else {
+      add_warning(fmt::format("Counters past the limit of {} names for a region were left out.",
+                              most_counters));
+    }
   }
+}
+
+void Merger::add_entry(std::size_t parent, const Region& region) {
+  std::size_t on_lane = parent;
+  while (on_lane != 0 && entries_[on_lane].region.lane != region.lane) {
+    on_lane = entries_[on_lane].parent;
+  }
+  if (entries_[parent].region.lane != region.lane) {
+    for (std::size_t above = parent; above != 0 && !entries_[above].holds_other_lanes;
+         above = entries_[above].parent) {
+      entries_[above].holds_other_lanes = true;
+    }
+  }
+  entries_[parent].children.push_back(entries_.size());
+  Entry& entry = entries_.emplace_back();
+  entry.region.name = region.name;
+  entry.region.lane = region.lane;
+  entry.parent = parent;
+  entry.parent_on_lane = on_lane;
 }
 
 std::size_t Merger::add_to_entry(std::size_t parent, const Region& region) {
   const auto [known, is_new] =
-      by_parent_and_name_.try_emplace(std::to_string(parent) + '/' + region.name, entries_.size());
+      entries_by_key_.try_emplace(child_key(parent, region), entries_.size());
   const std::size_t index = known->second;
-  if (is_new) {
-    entries_.emplace_back().region.name = region.name;
-    entries_.back().parent = parent;
-    entries_[parent].children.push_back(index);
-  }
+  if (is_new) add_entry(parent, region);
   Entry& entry = entries_[index];
   entry.is_sum = !is_new;
   add_region(entry.region, region);
+  add_counters(entry.region, region);
   if (!region.device) {
     entry.off_device.calls += region.calls;
     entry.off_device.timed_calls += region.timed_calls;
@@ -152,20 +192,23 @@ std::size_t Merger::add_to_entry(std::size_t parent, const Region& region) {
 }
 
 /// Where only some executors have a device time for a region, scales it up to stand for them all,
-/// but not beyond the device time of the region around it.
+/// but not beyond the device time of the region around it on its lane.
 void Merger::scale_device_totals(std::vector<Region>& regions) const {
   std::vector<double> room_inside_ms(regions.size(), longest_ms);
   for (std::size_t index = 1; index < regions.size(); ++index) {
     Region& region = regions[index];
     const OffDevice& off = entries_[index].off_device;
-    const double room_ms = room_inside_ms[entries_[index].parent];
+    const double room_ms = room_inside_ms[entries_[index].parent_on_lane];
     if (region.device && off.calls > 0) {
-      // Scaling by work, where there is any, keeps the rates that were measured.
-      const auto by_calls =
-          scale_factor(static_cast<double>(region.calls), static_cast<double>(off.calls));
-      const double factor =
-          scale_factor(region.bytes, off.bytes)
-              .value_or(scale_factor(region.flops, off.flops).value_or(by_calls.value_or(1)));
+      // Scaling by work, where there is any, keeps the rates that were measured. Work that includes
+      // other lanes' says nothing about this one's time.
+      double factor =
+          scale_factor(static_cast<double>(region.calls), static_cast<double>(off.calls))
+              .value_or(1);
+      if (!entries_[index].holds_other_lanes) {
+        factor = scale_factor(region.bytes, off.bytes)
+                     .value_or(scale_factor(region.flops, off.flops).value_or(factor));
+      }
       Times& times = *region.device;
       times.total_ms = std::max(times.total_ms, std::min(factor * times.total_ms, room_ms));
       times.estimated = true;
@@ -178,20 +221,17 @@ void Merger::scale_device_totals(std::vector<Region>& regions) const {
 
 /// Works out a self time anew where the region's total or a child's was scaled.
 void Merger::correct_device_self_times(std::vector<Region>& regions) const {
-  std::vector<double> device_ms(regions.size());  // The children's, for a region that has none.
+  std::vector<double> inside_ms(regions.size());
+  std::vector<bool> has_scaled_child(regions.size());
   for (std::size_t index = regions.size(); index-- > 1;) {
     const Entry& entry = entries_[index];
-    bool is_scaled = entry.off_device.calls > 0;
-    double inside_ms = 0;
-    for (const std::size_t child : entry.children) {
-      inside_ms += device_ms[child];
-      is_scaled |= entries_[child].off_device.calls > 0;
-    }
+    const bool is_scaled = entry.off_device.calls > 0;
     std::optional<Times>& times = regions[index].device;
-    device_ms[index] = times ? times->total_ms : inside_ms;
-    if (times && is_scaled && entry.is_sum) {
-      times->self_ms = std::max(times->total_ms - inside_ms, 0.0);
+    if (times && (is_scaled || has_scaled_child[index]) && entry.is_sum) {
+      times->self_ms = std::max(times->total_ms - inside_ms[index], 0.0);
     }
+    inside_ms[entry.parent_on_lane] += times ? times->total_ms : inside_ms[index];
+    if (is_scaled) has_scaled_child[entry.parent_on_lane] = true;
   }
 }
 

@@ -7,7 +7,11 @@
 
 namespace laptime::detail {
 
-/// Sums executors' regions by path, in time linear in what is added.
+/// A sum keeps at most this many counters for each region, and warns of the rest.
+inline constexpr std::size_t most_counters = 256;
+
+/// Sums executors' regions by path and lane, and their spans by name, in time linear in what is
+/// added.
 class Merger {
  public:
   using Visit = std::function<void(std::size_t entry, const Region& added)>;
@@ -26,6 +30,8 @@ class Merger {
   const std::vector<std::size_t>& children(std::size_t entry) const {
     return entries_[entry].children;
   }
+  /// The nearest entry above on the same lane, or 0.
+  std::size_t parent_on_lane(std::size_t entry) const { return entries_[entry].parent_on_lane; }
 
  private:
   /// What executors without a device time for the region added to it.
@@ -40,12 +46,18 @@ class Merger {
   struct Entry {
     Region region;  ///< Without children.
     std::size_t parent = 0;
+    std::size_t parent_on_lane = 0;
     std::vector<std::size_t> children;
     OffDevice off_device;
     bool is_sum = false;  ///< More than one region was added to it.
+    bool holds_other_lanes = false;
   };
 
   void add_to_summary(const ExecutorProfile& executor);
+  void add_warning(const std::string& warning);
+  void add_span(const Region& span);
+  void add_counters(Region& sum, const Region& more);
+  void add_entry(std::size_t parent, const Region& region);
   std::size_t add_to_entry(std::size_t parent, const Region& region);
   void scale_device_totals(std::vector<Region>& regions) const;
   void correct_device_self_times(std::vector<Region>& regions) const;
@@ -55,7 +67,8 @@ class Merger {
   std::size_t with_bandwidth_ = 0;
   std::set<std::string> warnings_seen_;
   std::vector<Entry> entries_{1};
-  std::unordered_map<std::string, std::size_t> by_parent_and_name_;
+  std::unordered_map<std::string, std::size_t> entries_by_key_;
+  std::unordered_map<std::string, std::size_t> spans_by_name_;
 };
 
 }  // namespace laptime::detail

@@ -32,11 +32,12 @@ struct DurationRange {
 /// A path that is the innermost open one for some threads.
 struct OpenPlace {
   const Section* section = nullptr;
-  std::vector<std::string_view> path;
+  std::vector<std::string> path;
   ProcessNames::Ids processes;
   std::uint64_t threads = 0;
   DurationRange innermost;
   DurationRange outermost;
+  bool is_span = false;
 };
 
 /// The open calls of the region that have no open call inside them.
@@ -48,13 +49,13 @@ std::uint64_t innermost_calls(const Region& region) {
 
 void add_open_places(std::vector<OpenPlace>& places, const Section& section,
                      const ProcessNames& names) {
-  std::map<std::vector<std::string_view>, std::size_t> positions;
-  std::vector<std::string_view> path;
+  std::map<std::vector<std::string>, std::size_t> positions;
+  std::vector<std::string> path;
   const Region* outermost = nullptr;
   for (const ExecutorProfile* executor : section.executors) {
     walk_regions(executor->regions, std::size_t{0}, [&](const Region& region, std::size_t depth) {
       path.resize(depth);
-      path.emplace_back(region.name);
+      path.push_back(name_with_lane(region));
       if (depth == 0) outermost = &region;
       if (const std::uint64_t threads = innermost_calls(region)) {
         const auto [position, is_new] = positions.try_emplace(path, places.size());
@@ -70,9 +71,24 @@ void add_open_places(std::vector<OpenPlace>& places, const Section& section,
   }
 }
 
+void add_open_spans(std::vector<OpenPlace>& places, const Section& section,
+                    const ProcessNames& names) {
+  std::map<std::string_view, std::size_t> positions;
+  for (const ExecutorProfile* executor : section.executors) {
+    for (const Region& span : executor->spans) {
+      if (span.open_calls == 0) continue;
+      const auto [position, is_new] = positions.try_emplace(span.name, places.size());
+      if (is_new) places.push_back({&section, {span.name}, {}, 0, {}, {}, true});
+      OpenPlace& place = places[position->second];
+      place.processes.insert(names.id_of(*executor));
+      place.innermost.include(span.open_ms);
+    }
+  }
+}
+
 std::string short_name(std::string_view name) { return fmt::format("{:.80}", valid_utf8(name)); }
 
-std::string short_path(const std::vector<std::string_view>& path) {
+std::string short_path(const std::vector<std::string>& path) {
   constexpr std::size_t inner_names = 5;
   std::string text = short_name(path.front());
   const std::size_t left_out = path.size() > inner_names + 2 ? path.size() - inner_names - 1 : 0;
@@ -87,6 +103,7 @@ std::string describe_place(const OpenPlace& place, const ProcessNames& names, bo
   std::string text;
   if (names.all().size() > 1) text = names.describe(place.processes) + ": ";
   text += short_path(place.path);
+  if (place.is_span) text += " (span)";
   if (with_label) text += fmt::format(" [{}]", short_name(place.section->summary.label));
   if (place.threads > place.processes.size()) text += fmt::format(", {} threads", place.threads);
   if (place.innermost.most_ms > 0) text += ", open for " + place.innermost.text();
@@ -96,13 +113,8 @@ std::string describe_place(const OpenPlace& place, const ProcessNames& names, bo
   return text;
 }
 
-}  // namespace
-
-std::vector<std::string> open_regions(const Profile& profile,
-                                      const std::vector<Section>& sections) {
-  const ProcessNames names(profile);
-  std::vector<OpenPlace> places;
-  for (const Section& section : sections) add_open_places(places, section, names);
+std::vector<std::string> describe_places(std::vector<OpenPlace>& places, const ProcessNames& names,
+                                         bool with_label) {
   if (places.empty()) return {};
   // The commonest place comes first. After it the rarest matter most: in a deadlock, that is where
   // the rank is that the others wait for.
@@ -122,14 +134,32 @@ std::vector<std::string> open_regions(const Profile& profile,
   for (const OpenPlace& place : places) {
     for (const std::int64_t id : place.processes) in_no_region.erase(id);
     if (lines.size() < most_places) {
-      lines.push_back(describe_place(place, names, sections.size() > 1));
+      lines.push_back(describe_place(place, names, with_label));
     }
   }
   if (places.size() > most_places) {
     lines.push_back(
         fmt::format("{} more, which the tables mark as open", places.size() - most_places));
   }
-  if (!in_no_region.empty()) lines.push_back(names.describe(in_no_region) + ": no region is open");
+  if (!in_no_region.empty() && !places.front().is_span) {
+    lines.push_back(names.describe(in_no_region) + ": no region is open");
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::vector<std::string> open_regions(const Profile& profile,
+                                      const std::vector<Section>& sections) {
+  const ProcessNames names(profile);
+  std::vector<OpenPlace> places;
+  for (const Section& section : sections) add_open_places(places, section, names);
+  std::vector<OpenPlace> spans;
+  for (const Section& section : sections) add_open_spans(spans, section, names);
+  std::vector<std::string> lines = describe_places(places, names, sections.size() > 1);
+  for (std::string& line : describe_places(spans, names, sections.size() > 1)) {
+    lines.push_back(std::move(line));
+  }
   return lines;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/figures.hpp"
+#include "model/text.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -13,38 +14,91 @@ constexpr double fewest_clock_steps = 10;
 // The probe is itself a measurement, and reading alone can beat its copy by a little.
 constexpr double highest_credible_share = 1.1;
 
-/// The most bytes that any single operation in each row moves in one call. A loop over a small
-/// vector moves many bytes in all, but they are the same ones.
-std::vector<double> footprints(const Section& section) {
-  const std::vector<Row>& rows = section.rows;
-  std::vector<double> children_bytes(rows.size(), 0);
-  std::vector<double> largest(rows.size(), 0);
+/// A row's work and counts, without those of the regions on other lanes inside it.
+struct LaneWork {
+  double bytes = 0;
+  double flops = 0;
+  std::map<std::string_view, double> counters;
+  /// The most bytes that any single operation in the row moves in one call. A loop over a small
+  /// vector moves many bytes in all, but they are the same ones.
+  double footprint = 0;
+
+  void add(const Region& region) {
+    bytes += region.bytes;
+    flops += region.flops;
+    for (const auto& [name, amount] : region.counters) counters[name] += amount;
+  }
+
+  void add(const LaneWork& more) {
+    bytes += more.bytes;
+    flops += more.flops;
+    for (const auto& [name, amount] : more.counters) counters[name] += amount;
+    footprint = std::max(footprint, more.footprint);
+  }
+};
+
+bool is_same_amount(double one, double other) {
+  constexpr double rounding = 1e-12;
+  return std::abs(one - other) <= rounding * std::abs(one);
+}
+
+/// `all` less the part of it that the children have on other lanes.
+double without_other_lanes(double all, double of_children, double of_children_on_lane) {
+  const double on_other_lanes = of_children - of_children_on_lane;
+  return is_same_amount(all, on_other_lanes) ? 0 : all - on_other_lanes;
+}
+
+std::vector<LaneWork> lane_work(const std::vector<Row>& rows) {
+  std::vector<LaneWork> children(rows.size());
+  std::vector<LaneWork> on_lane(rows.size());  // Its descendants' work, until a row is reached.
   for (std::size_t index = rows.size(); index-- > 0;) {
     const Row& row = rows[index];
-    const auto calls = static_cast<double>(std::max<std::uint64_t>(row.region.calls, 1));
-    largest[index] = std::max(largest[index], (row.region.bytes - children_bytes[index]) / calls);
-    if (row.parent == Row::no_parent) continue;
-    children_bytes[row.parent] += row.region.bytes;
-    largest[row.parent] = std::max(largest[row.parent], largest[index]);
+    const Region& region = row.region;
+    LaneWork& inside = children[index];
+    LaneWork& work = on_lane[index];
+    const auto calls = static_cast<double>(std::max<std::uint64_t>(region.calls, 1));
+    work.footprint = std::max(work.footprint, (region.bytes - inside.bytes) / calls);
+    work.bytes = std::max(without_other_lanes(region.bytes, inside.bytes, work.bytes), 0.0);
+    work.flops = std::max(without_other_lanes(region.flops, inside.flops, work.flops), 0.0);
+    std::map<std::string_view, double> counters;
+    for (const auto& [name, amount] : region.counters) {
+      counters[name] = without_other_lanes(amount, inside.counters[name], work.counters[name]);
+    }
+    work.counters = std::move(counters);
+    if (row.parent != Row::no_parent) children[row.parent].add(region);
+    if (row.parent_on_lane != Row::no_parent) on_lane[row.parent_on_lane].add(work);
   }
-  return largest;
+  return on_lane;
+}
+
+/// A parent's counts must have been added before its children's.
+void add_counts(std::vector<Row>& rows, Row& row, const LaneWork& work) {
+  for (const auto& [name, amount] : row.region.counters) {
+    row.counts.push_back({name, amount, work.counters.at(name), false, {}});
+  }
+  if (row.parent == Row::no_parent) return;
+  for (Count& outer : rows[row.parent].counts) {
+    const auto same = row.region.counters.find(outer.name);
+    outer.is_inherited |=
+        same != row.region.counters.end() && is_same_amount(outer.amount, same->second);
+  }
 }
 
 /// `surrounding` is the parent's footprint. It counts because a larger operation next to this one
 /// pushes this one's data out of the cache.
-Rates rates_of(const Region& region, double ms, double footprint, double surrounding,
+Rates rates_of(const Region& region, const LaneWork& work, double ms, double surrounding,
                const HardwareLimits& hardware, bool threads_may_overlap) {
   Rates rates;
-  rates.gbs = region.bytes / ms * 1e-6;
-  rates.gflops = region.flops / ms * 1e-6;
+  rates.gbs = work.bytes / ms * 1e-6;
+  rates.gflops = work.flops / ms * 1e-6;
   if (threads_may_overlap && region.threads > 1) {
     rates.limit = Rates::Limit::per_thread;
     return rates;
   }
-  if (region.bytes <= 0 || hardware.bandwidth_gbs <= 0) return rates;
+  if (work.bytes <= 0 || hardware.bandwidth_gbs <= 0) return rates;
   const double share = rates.gbs / hardware.bandwidth_gbs;
   rates.may_fit_cache =
-      (share > highest_credible_share ? footprint : surrounding) <= hardware.cache_bytes;
+      (share > highest_credible_share ? work.footprint : surrounding) <= hardware.cache_bytes;
   if (share > highest_credible_share) {
     rates.limit = Rates::Limit::above_peak;
   } else {
@@ -58,27 +112,51 @@ Rates rates_of(const Region& region, double ms, double footprint, double surroun
 
 void add_rates(Section& section) {
   const ExecutorProfile& summary = section.summary;
-  const bool clock_sees_work = section.clock_sees_work();
-  const bool threads_may_overlap = !section.on_device || summary.timeline.stream_per_thread;
-  const std::vector<double> footprint = footprints(section);
+  const std::vector<LaneWork> works = lane_work(section.rows);
   for (std::size_t index = 0; index < section.rows.size(); ++index) {
     Row& row = section.rows[index];
     const Region& region = row.region;
-    const Times* times = section.times(row);
-    if (times == nullptr || region.timed_calls == 0 || !clock_sees_work) continue;
+    const LaneWork& work = works[index];
+    add_counts(section.rows, row, work);
+    const Times* times = row.times();
+    if (times == nullptr || region.timed_calls == 0 || !section.clock_sees_work(row)) continue;
     const double typical_ms = is_known(*times, times->median_ms)
                                   ? times->median_ms
                                   : times->total_ms / static_cast<double>(region.calls);
     row.near_resolution = typical_ms < fewest_clock_steps * summary.hardware.resolution_ms;
-    const bool has_work = region.bytes > 0 || region.flops > 0;
     constexpr double picosecond_ms = 1e-9;
-    if (has_work && times->total_ms > picosecond_ms && region.open_calls == 0 &&
-        !summary.shared_stream) {
-      row.rates = rates_of(region, times->total_ms, footprint[index],
-                           footprint[row.parent == Row::no_parent ? index : row.parent],
-                           summary.hardware, threads_may_overlap);
+    if (times->total_ms <= picosecond_ms || region.open_calls > 0 ||
+        (summary.shared_stream && (row.on_device || !section.has_both_clocks()))) {
+      continue;
     }
+    for (Count& count : row.counts) {
+      if (count.on_lane > 0) count.ms_each = times->total_ms / count.on_lane;
+    }
+    if (work.bytes <= 0 && work.flops <= 0) continue;
+    const bool threads_may_overlap =
+        !row.on_device || (summary.timeline.stream_per_thread && region.lane.empty());
+    const std::size_t around = row.parent_on_lane == Row::no_parent ? index : row.parent_on_lane;
+    HardwareLimits hardware = summary.hardware;
+    // The bandwidth that a host executor measured is not that of its lanes' device.
+    if (row.on_device != section.on_device) hardware.bandwidth_gbs = 0;
+    row.rates = rates_of(region, work, times->total_ms, works[around].footprint, hardware,
+                         threads_may_overlap);
   }
+}
+
+std::array<std::string, 4> count_cells(const Row& row, const Count& count) {
+  std::array<std::string, 4> cells{format_count(count.amount)};
+  if (row.region.calls > 1 && row.region.open_calls == 0) {
+    cells[1] = format_count(count.amount / static_cast<double>(row.region.calls));
+  }
+  if (!count.ms_each) return cells;
+  const auto with_marks = [&](const std::string& figure) {
+    return fmt::format("{}{}{}{}", row.times()->estimated ? "~" : "", figure,
+                       is_unbounded(*row.times()) ? "?" : "", row.near_resolution ? "*" : "");
+  };
+  cells[2] = with_marks(format_unit_rate(1e3 / *count.ms_each));
+  cells[3] = with_marks(format_unit_cost(*count.ms_each));
+  return cells;
 }
 
 std::string describe_limit(const Rates& rates) {

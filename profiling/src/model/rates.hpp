@@ -1,11 +1,18 @@
 #pragma once
 
+#include <array>
+
 #include "model/sections.hpp"
 
 namespace laptime::detail {
 
-/// Sets each row's rates, where they would be true, and flags spans near the clock's resolution.
+/// Sets each row's counts, and its rates where they would be true, and flags spans near the clock's
+/// resolution.
 void add_rates(Section& section);
+
+/// The count, the count for each call, the rate and the cost of each unit, with the row's marks.
+/// One that does not apply is empty.
+std::array<std::string, 4> count_cells(const Row& row, const Count& count);
 
 /// "87%", ">peak", "/thread" or nothing, with " c" where the data may fit in the cache.
 std::string describe_limit(const Rates& rates);

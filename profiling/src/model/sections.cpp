@@ -1,7 +1,6 @@
 #include "model/sections.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
@@ -10,6 +9,7 @@
 #include <utility>
 
 #include "model/figures.hpp"
+#include "model/lanes.hpp"
 #include "model/merge.hpp"
 #include "model/rates.hpp"
 #include "model/text.hpp"
@@ -57,12 +57,16 @@ std::vector<std::pair<std::string, Group>> group_by_label(const Profile& profile
   return groups;
 }
 
-bool any_on_device(const std::vector<Region>& regions) {
-  bool found = false;
-  walk_regions(regions, false, [&](const Region& region, bool /*found_above*/) {
-    return found |= region.device.has_value();
+/// The lanes on which the executor has a device time, with "" for its own stream. An asynchronous
+/// executor's own host times say nothing about its work, so there any lane stands for that too.
+std::set<std::string_view> lanes_on_device(const ExecutorProfile& executor) {
+  std::set<std::string_view> lanes;
+  walk_regions(executor.regions, 0, [&](const Region& region, int unused) {
+    if (region.device) lanes.insert(region.lane);
+    return unused;
   });
-  return found;
+  if (!lanes.empty() && is_asynchronous(executor)) lanes.insert("");
+  return lanes;
 }
 
 /// Builds a RankSpread from times that arrive in order of rank, several to a rank if need be.
@@ -113,18 +117,12 @@ struct PerExecutor {
 };
 
 /// Adds `weight` times the region's time. Gives the weight for its children, which count only in
-/// place of a region that has no time on the clock.
+/// place of a region that has no time on the host or on the executor's own stream.
 double add_to_total(Total& total, const Region& region, bool on_device, double weight) {
-  if (weight == 0 || (on_device && !region.device)) return weight;
-  const Times& times = on_device ? *region.device : region.host;
-  total.ms += weight * times.total_ms;
-  total.error_ms += weight * times.error_ms;
-  total.estimated |= times.estimated;
+  if (weight == 0 || (on_device && (!region.device || !region.lane.empty()))) return weight;
+  total.add(on_device ? *region.device : region.host, weight);
   return 0;
 }
-
-/// The part of an outermost region's time, from 0 to 1, that belongs to a group's total.
-using WeightOf = std::function<double(const Region& outermost)>;
 
 Total total_of(const std::vector<Region>& regions, bool on_device, const WeightOf& weight_of) {
   Total total;
@@ -153,7 +151,7 @@ ThreadGroup make_group(const Section& section, ThreadGroup::Threads threads, std
     const bool takes_part = std::any_of(regions.begin(), regions.end(), [&](const Region& region) {
       return weight_of(region) > 0;
     });
-    if (!takes_part || (section.on_device && !any_on_device(regions))) continue;
+    if (!takes_part || (section.on_device && lanes_on_device(*executor).count("") == 0)) continue;
     const Total total = total_of(regions, section.on_device, weight_of);
     spread.add(executor->rank, total.ms, total.error_ms);
   }
@@ -162,7 +160,8 @@ ThreadGroup make_group(const Section& section, ThreadGroup::Threads threads, std
           end_row,
           total_of(section.rows, section.on_device, weight_of),
           total_of(section.rows, false, weight_of),
-          spread.finish()};
+          spread.finish(),
+          lane_totals(section.rows, weight_of)};
 }
 
 /// The rows that workers ran must come last.
@@ -171,12 +170,12 @@ void add_groups(Section& section) {
   const std::size_t rows = section.rows.size();
   section.all = make_group(section, Threads::all, 0, rows, [](const Region&) { return 1.0; });
   std::size_t first_of_workers = rows;
-  std::set<std::string_view> run_by_workers;
+  std::set<std::string> run_by_workers;
   for (std::size_t index = rows; index-- > 0;) {
     const Row& row = section.rows[index];
     if (row.depth > 0 || row.region.worker_ms <= 0) continue;
     first_of_workers = index;
-    run_by_workers.insert(row.region.name);
+    run_by_workers.insert(child_key(0, row.region));
   }
   if (first_of_workers == 0 || first_of_workers == rows) {
     section.groups = {section.all};
@@ -185,7 +184,7 @@ void add_groups(Section& section) {
   section.groups = {
       make_group(section, Threads::main, 0, first_of_workers, main_thread_part),
       make_group(section, Threads::workers, first_of_workers, rows, [&](const Region& region) {
-        return static_cast<double>(run_by_workers.count(region.name));
+        return static_cast<double>(run_by_workers.count(child_key(0, region)));
       })};
 }
 
@@ -195,15 +194,17 @@ void add_rows(Section& section, const Merger& merger, std::vector<PerExecutor>& 
   std::stable_partition(outermost.begin(), outermost.end(),
                         [&](std::size_t entry) { return regions[entry].worker_ms <= 0; });
   section.rows.reserve(regions.size());
+  std::vector<std::size_t> row_of_entry(regions.size(), Row::no_parent);
   const auto children_of = [&](std::size_t entry) { return &merger.children(entry); };
   walk_tree(outermost, children_of, Row::no_parent, [&](std::size_t entry, std::size_t parent) {
     Row& row = section.rows.emplace_back();
     row.region = std::move(regions[entry]);
     row.parent = parent;
     row.depth = parent == Row::no_parent ? 0 : section.rows[parent].depth + 1;
+    row.parent_on_lane = row_of_entry[merger.parent_on_lane(entry)];
     row.spread = details[entry].spread.finish();
     row.cold = details[entry].cold;
-    return section.rows.size() - 1;
+    return row_of_entry[entry] = section.rows.size() - 1;
   });
 }
 
@@ -211,9 +212,12 @@ Section make_section(const std::string& label, Group group) {
   std::stable_sort(group.begin(), group.end(),
                    [](const auto* left, const auto* right) { return left->rank < right->rank; });
   Section section;
-  section.on_device = std::any_of(group.begin(), group.end(), [](const auto* executor) {
-    return any_on_device(executor->regions);
-  });
+  std::set<std::string_view> timed_lanes;
+  for (const ExecutorProfile* executor : group) timed_lanes.merge(lanes_on_device(*executor));
+  section.on_device = timed_lanes.count("") > 0;
+  const auto is_on_device = [&](const Region& region) {
+    return section.on_device || timed_lanes.count(region.lane) > 0;
+  };
   Merger merger;
   std::vector<PerExecutor> details;
   SpreadBuilder timer;
@@ -226,7 +230,7 @@ Section make_section(const std::string& label, Group group) {
     }
     merger.add(*executor, [&](std::size_t entry, const Region& region) {
       if (entry >= details.size()) details.resize(entry + 1);
-      if (!section.on_device) {
+      if (!is_on_device(region)) {
         details[entry].add(executor->rank, region, region.host);
       } else if (region.device) {
         details[entry].add(executor->rank, region, *region.device);
@@ -238,6 +242,8 @@ Section make_section(const std::string& label, Group group) {
   section.summary = merger.summary();
   section.summary.label = label;
   add_rows(section, merger, details);
+  for (Row& row : section.rows) row.on_device = is_on_device(row.region);
+  add_device_sums(section.rows);
   add_groups(section);
   add_rates(section);
   return section;
@@ -245,16 +251,21 @@ Section make_section(const std::string& label, Group group) {
 
 }  // namespace
 
-std::vector<std::string> Section::names(const Row& row) const {
-  std::vector<std::string> names(row.depth + 1);
+std::vector<const Region*> Section::lineage(const Row& row) const {
+  std::vector<const Region*> regions(row.depth + 1);
   for (const Row* link = &row;; link = &rows[link->parent]) {
-    names[link->depth] = link->region.name;
-    if (link->depth == 0) return names;
+    regions[link->depth] = &link->region;
+    if (link->depth == 0) return regions;
   }
 }
 
 std::string Section::path(const Row& row) const {
-  return fmt::to_string(fmt::join(names(row), " > "));
+  std::string path;
+  const char* separator = "";
+  for (const Region* region : lineage(row)) {
+    path.append(std::exchange(separator, " > ")).append(name_with_lane(*region));
+  }
+  return path;
 }
 
 std::string Section::quoted_path(const Row& row) const {
@@ -268,12 +279,17 @@ std::vector<Section> make_sections(const Profile& profile) {
   }
   // The program did not ask for the process profiler, so it is no news that it recorded nothing.
   const auto is_unused = [](const Section& section) {
-    return is_process_profiler(section.summary) && section.rows.empty() && !section.summary.timer &&
+    return is_process_profiler(section.summary) && section.is_empty() &&
            section.summary.warnings.empty();
   };
   const auto unused = std::find_if(sections.begin(), sections.end(), is_unused);
   if (unused != sections.end() && sections.size() > 1) sections.erase(unused);
   return sections;
+}
+
+std::string format_total(const Total& total) {
+  return fmt::format("{}{}{}", total.estimated ? "~" : "", format_duration(total.ms),
+                     std::isinf(total.error_ms) ? "?" : "");
 }
 
 std::string describe(const Section& section) {
@@ -286,6 +302,10 @@ std::string describe(const Section& section) {
   const std::size_t executors = section.executors.size();
   if (executors > 1) text += fmt::format(", summed over {} executors", executors);
   return text;
+}
+
+std::string describe_clocks(const Section& section) {
+  return section.has_both_clocks() ? "host; lanes: device" : section.clock();
 }
 
 std::string describe_time(const ThreadGroup& group, const char* clock) {

@@ -42,6 +42,26 @@ struct Total {
   double ms = 0;
   double error_ms = 0;
   bool estimated = false;
+
+  void add(const Times& times, double weight = 1) {
+    ms += weight * times.total_ms;
+    error_ms += weight * times.error_ms;
+    estimated |= times.estimated;
+  }
+  void add(const Total& more) {
+    ms += more.ms;
+    error_ms += more.error_ms;
+    estimated |= more.estimated;
+  }
+};
+
+/// One counter of a row.
+struct Count {
+  std::string name;
+  double amount = 0;
+  double on_lane = 0;             ///< Without what was counted on other lanes inside the region.
+  bool is_inherited = false;      ///< All of it comes from one child, whose row says the same.
+  std::optional<double> ms_each;  ///< The row's time over `on_lane`, where a rate would be true.
 };
 
 /// The first calls that took far longer than the later ones on their executor.
@@ -57,10 +77,22 @@ struct Row {
   Region region;  ///< Summed over the section's executors; without children.
   std::size_t depth = 0;
   std::size_t parent = no_parent;
+  std::size_t parent_on_lane = no_parent;  ///< The nearest ancestor on the same lane.
+  /// Whether the row's share, rates and spread are of device time. That is as for the section,
+  /// except that a lane keeps its device times in a section of host times.
+  bool on_device = false;
+  std::optional<Total> device_sum;  ///< The descendants' device time, if the row has none itself.
   std::optional<Rates> rates;
+  std::vector<Count> counts;
   bool near_resolution = false;  ///< A typical call is under ten steps of the clock.
   RankSpread spread;
   ColdStarts cold;
+
+  /// Its times on its clock; null where it has none.
+  const Times* times() const noexcept {
+    if (!on_device) return &region.host;
+    return region.device ? &*region.device : nullptr;
+  }
 };
 
 /// Some of a section's rows, and the totals that their shares are of.
@@ -70,9 +102,17 @@ struct ThreadGroup {
   Threads threads = Threads::all;
   std::size_t first_row = 0;
   std::size_t end_row = 0;
-  Total total;  ///< On the section's clock.
+  Total total;  ///< On the section's clock. A device time is that of the executor's own stream.
   Total host_total;
   RankSpread spread;  ///< Of `total`, over the ranks that have a time on that clock.
+  std::map<std::string, Total> lane_totals{};  ///< Of the lanes that have device times.
+
+  /// What the share of one of the group's rows is of.
+  double base_ms(const Row& row) const {
+    if (!row.on_device || row.region.lane.empty()) return total.ms;
+    const auto lane = lane_totals.find(row.region.lane);
+    return lane == lane_totals.end() ? 0 : lane->second.ms;
+  }
 };
 
 struct Section {
@@ -88,30 +128,37 @@ struct Section {
   std::vector<ThreadGroup> groups;
   RankSpread timer_spread;
 
-  /// The row's times on the section's clock; null where it has none.
-  const Times* times(const Row& row) const noexcept {
-    if (!on_device) return &row.region.host;
-    return row.region.device ? &*row.region.device : nullptr;
-  }
+  /// Whether the executor's own rows are in host time, beside lanes' rows in device time.
+  bool has_both_clocks() const noexcept { return !on_device && !all.lane_totals.empty(); }
+
+  bool is_empty() const noexcept { return rows.empty() && !summary.timer && summary.spans.empty(); }
 
   const char* clock() const noexcept { return on_device ? "device" : "host"; }
 
-  /// The host time of an asynchronous executor is that of queueing the work, not of doing it.
-  bool clock_sees_work() const { return on_device || !is_asynchronous(summary); }
+  /// The host time of a lane or an asynchronous executor is that of queueing the work.
+  bool clock_sees_work(const Row& row) const {
+    return row.on_device || (row.region.lane.empty() && !is_asynchronous(summary));
+  }
 
-  /// Such as "solve > iteration > dot".
+  /// Such as "solve > iteration > pack @halo".
   std::string path(const Row& row) const;
   /// The same in quotes and of bounded length, for use in a sentence.
   std::string quoted_path(const Row& row) const;
-  /// The names in the path, outermost first.
-  std::vector<std::string> names(const Row& row) const;
+  /// The regions in the path, outermost first.
+  std::vector<const Region*> lineage(const Row& row) const;
 };
 
 /// `profile` must outlive the sections.
 std::vector<Section> make_sections(const Profile& profile);
 
+/// Such as "12.0 ms", with "~" before an estimate and "?" after one that has no bound.
+std::string format_total(const Total& total);
+
 /// The heading of a section: label, device, host and ranks.
 std::string describe(const Section& section);
+
+/// "host", "device" or "host; lanes: device".
+std::string describe_clocks(const Section& section);
 
 /// Such as "host time" or "worker-thread device time".
 std::string describe_time(const ThreadGroup& group, const char* clock);

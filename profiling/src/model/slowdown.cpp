@@ -43,21 +43,36 @@ double lost_after(const History& history, bool on_device, double moment_ms) {
   return before.calls > 0 ? after.ms - after.calls * before.ms / before.calls : 0;
 }
 
+/// The executor's region with the names and lanes of `lineage`, or null.
+const Region* counterpart(const ExecutorProfile& executor,
+                          const std::vector<const Region*>& lineage) {
+  const Region* found = nullptr;
+  for (const Region* wanted : lineage) {
+    const std::vector<Region>& level = found == nullptr ? executor.regions : found->children;
+    const auto match = std::find_if(level.begin(), level.end(), [&](const Region& region) {
+      return region.name == wanted->name && region.lane == wanted->lane;
+    });
+    if (match == level.end()) return nullptr;
+    found = &*match;
+  }
+  return found;
+}
+
 /// The mean over ranks also rises when the fast ranks finish first, although none got slower.
 bool shows_within_ranks(const Section& section, const Row& row, const Rise& rise) {
-  const std::vector<std::string> path = section.names(row);
+  const std::vector<const Region*> lineage = section.lineage(row);
   double lost_ms = 0;
   for (const ExecutorProfile* executor : section.executors) {
-    if (const Region* region = executor->find(path)) {
-      lost_ms += lost_after(region->history, section.on_device, rise.halfway_ms);
+    if (const Region* region = counterpart(*executor, lineage)) {
+      lost_ms += lost_after(region->history, row.on_device, rise.halfway_ms);
     }
   }
-  return lost_ms >= 0.5 * lost_after(row.region.history, section.on_device, rise.halfway_ms);
+  return lost_ms >= 0.5 * lost_after(row.region.history, row.on_device, rise.halfway_ms);
 }
 
 std::optional<Rise> rise_that_matters(const Section& section, const ThreadGroup& group,
                                       const Row& row) {
-  const Times* times = section.times(row);
+  const Times* times = row.times();
   const History& history = row.region.history;
   // The run took at least as long as the history, even if regions cover little of it.
   const double elapsed_ms = history.interval_ms * static_cast<double>(history.intervals.size());
@@ -65,7 +80,7 @@ std::optional<Rise> rise_that_matters(const Section& section, const ThreadGroup&
       least_part_of_run_lost *
       std::max(group.total.ms, elapsed_ms * static_cast<double>(row.spread.ranks));
   if (times == nullptr || times->total_ms < least_ms) return std::nullopt;
-  const std::optional<Rise> rise = find_rise(history, section.on_device);
+  const std::optional<Rise> rise = find_rise(history, row.on_device);
   if (!rise || rise->lost_ms < least_ms) return std::nullopt;
   return section.ranks == 1 || shows_within_ranks(section, row, *rise) ? rise : std::nullopt;
 }
@@ -101,12 +116,12 @@ std::string describe_slowdown(const Section& section, const Slowdown& slowdown) 
   const double calls = std::max(static_cast<double>(row->region.calls) / ranks, 30.0);
   const double unit = std::pow(10, std::floor(std::log10(calls / 30)));
   const double call = std::max(unit * std::round(rise.calls_before / ranks / unit), 1.0);
-  const char* mark = section.times(*row)->estimated ? "~" : "";
+  const char* mark = row->times()->estimated ? "~" : "";
   return fmt::format(
       "Slower over time: {} went from {}{} to {}{} a call{}, in a {} about call {:.0f}{}, {} into "
       "the run.",
       section.quoted_path(*row), mark, format_duration(rise.from_ms), mark,
-      format_duration(rise.to_ms), section.on_device ? " on the device" : "",
+      format_duration(rise.to_ms), row->on_device ? " on the device" : "",
       rise.is_step ? "sudden step at" : "steady drift from", call, ranks > 1 ? " of each rank" : "",
       format_duration(rise.began_ms));
 }

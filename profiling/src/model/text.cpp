@@ -80,6 +80,24 @@ std::string format_duration(double ms) {
   return in_fitting_unit(ms, units);
 }
 
+std::string format_unit_cost(double ms) {
+  return ms < 999.5e-9 ? format_number(ms * 1e9) + " ps" : format_duration(ms);
+}
+
+std::string format_unit_rate(double per_second) {
+  constexpr std::array<Unit, 6> units{{{1, 999.5, "/s"},
+                                       {1e3, 999.5, "k/s"},
+                                       {1e6, 999.5, "M/s"},
+                                       {1e9, 999.5, "G/s"},
+                                       {1e12, 999.5, "T/s"},
+                                       {1e15, 0, "P/s"}}};
+  return in_fitting_unit(per_second, units);
+}
+
+std::string format_count(double amount) {
+  return fmt::format("{:.{}g}", amount, amount == std::floor(amount) ? 12 : 6);
+}
+
 std::string format_bytes(double bytes) {
   if (bytes < 1000) return fmt::format("{:.0f} B", bytes);
   constexpr std::array<Unit, 5> units{{{1e3, 999.5, "kB"},

@@ -24,6 +24,15 @@ LAPTIME_EXPORT std::string format_duration(double ms);
 /// Three digits and a unit from B to PB.
 LAPTIME_EXPORT std::string format_bytes(double bytes);
 
+/// As format_duration(), but down to picoseconds, which one cell or one flop can take.
+std::string format_unit_cost(double ms);
+
+/// Three digits and a unit from /s to P/s, such as "1.50 k/s".
+std::string format_unit_rate(double per_second);
+
+/// A whole number in full, up to twelve digits, and any other with six.
+std::string format_count(double amount);
+
 /// At least three digits, without an exponent where it can be helped.
 LAPTIME_EXPORT std::string format_number(double value);
 

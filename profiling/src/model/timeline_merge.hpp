@@ -14,8 +14,8 @@ class TimelineMerger {
   /// The entries that add() dropped.
   std::uint64_t dropped() const noexcept { return dropped_; }
 
-  /// Threads of different executors share a lane, unless they overlap in time: the spans in one
-  /// lane must nest, and theirs might not.
+  /// Threads of different executors share a number, unless they overlap in time: the spans of one
+  /// thread must nest, and theirs might not.
   Timeline merged() &&;
 
  private:
@@ -32,11 +32,12 @@ class TimelineMerger {
     Interval device;
   };
 
-  std::vector<std::uint32_t> lanes_of_tracks() const;
+  std::vector<std::uint32_t> threads_of_tracks() const;
 
   Timeline timeline_;  ///< Its `thread` members index `tracks_`.
   std::vector<Track> tracks_;
   std::unordered_map<std::string, std::uint32_t> name_numbers_;
+  std::unordered_map<std::string, std::uint32_t> lane_numbers_;
   std::size_t timelines_ = 0;
   std::size_t entries_ = 0;
   std::uint64_t dropped_ = 0;

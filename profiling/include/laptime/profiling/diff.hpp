@@ -4,6 +4,18 @@
 
 namespace laptime {
 
+/// One counter of a region before and after, as means over the runs.
+struct CounterChange {
+  std::string name;
+  double before = 0;
+  double after = 0;
+  /// The region's time for each unit; empty where a report would give no rate.
+  std::optional<double> before_ms_each;
+  std::optional<double> after_ms_each;
+  bool estimated = false;  ///< One of those times is an estimate.
+  bool inherited = false;  ///< In every run, all of the count comes from one child.
+};
+
 /// One region before and after. Times and calls are means over the runs, with 0 for a run that
 /// lacks the region.
 struct RegionChange {
@@ -12,6 +24,7 @@ struct RegionChange {
 
   std::string executor;  ///< Empty for "(all executors)".
   /// Such as "solve > iteration", summed over ranks, or "solve [slowest rank]", which has no calls.
+  /// A region on a lane reads "pack @halo", and a span "checkpoint (span)".
   std::string path;
   Kind kind = Kind::unchanged;
   double before_ms = 0;
@@ -20,6 +33,7 @@ struct RegionChange {
   double after_calls = 0;
   /// The smallest change that stands out from run-to-run noise; empty without repeated runs.
   std::optional<double> noise_percent;
+  std::vector<CounterChange> counters{};  ///< In order of name.
 
   /// How much longer the total became; 0 if it was 0.
   double percent() const noexcept { return before_ms > 0 ? 100 * (after_ms / before_ms - 1) : 0; }

@@ -21,6 +21,7 @@ laptime_read_page_files(script
   script/distribution.js
   script/flame.js
   script/history.js
+  script/lists.js
   script/residuals.js
   script/run.js
   script/table_columns.js

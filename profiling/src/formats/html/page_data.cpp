@@ -9,6 +9,7 @@
 #include "model/figures.hpp"
 #include "model/findings.hpp"
 #include "model/history.hpp"
+#include "model/lanes.hpp"
 #include "model/legend.hpp"
 #include "model/open_regions.hpp"
 #include "model/rates.hpp"
@@ -132,6 +133,14 @@ std::string history_json(const History& history) {
   return object.json();
 }
 
+std::string count_json(const Row& row, const Count& count) {
+  Object object;
+  object.add("name", text(count.name));
+  object.add("cells", list(count_cells(row, count), text));
+  object.flag("inherited", count.is_inherited);
+  return object.json();
+}
+
 std::string row_json(const Section& section, const Row& row) {
   const bool is_in_first = &row < section.rows.data() + section.groups.front().end_row;
   const ThreadGroup& group = is_in_first ? section.groups.front() : section.groups.back();
@@ -139,6 +148,12 @@ std::string row_json(const Section& section, const Row& row) {
   Object object;
   object.add("name", text(region.name));
   if (row.parent != Row::no_parent) object.add("parentIndex", fmt::format("{}", row.parent));
+  if (!region.lane.empty()) object.add("lane", text(region.lane));
+  if (row.parent_on_lane != row.parent) {
+    const bool has_none = row.parent_on_lane == Row::no_parent;
+    object.add("laneParentIndex", has_none ? "-1" : fmt::format("{}", row.parent_on_lane));
+  }
+  if (row.on_device != section.on_device) object.add("clock", text("device"));
   object.count("calls", region.calls);
   if (region.timed_calls < region.calls) object.count("timed", region.timed_calls);
   if (region.open_calls > 0) object.count("open", region.open_calls);
@@ -149,7 +164,14 @@ std::string row_json(const Section& section, const Row& row) {
   if (region.bytes > 0) object.figure("bytes", region.bytes, format_bytes(region.bytes));
   object.flag("nearResolution", row.near_resolution);
   object.add("host", times_json(region.host, group.host_total.ms));
-  if (region.device) object.add("device", times_json(*region.device, group.total.ms));
+  if (region.device) object.add("device", times_json(*region.device, group.base_ms(row)));
+  if (const auto& sum = row.device_sum) {
+    object.figure("deviceSum", sum->ms, '=' + format_total(*sum));
+  }
+  if (!row.counts.empty()) {
+    object.add("counts",
+               list(row.counts, [&](const Count& count) { return count_json(row, count); }));
+  }
   if (!region.history.intervals.empty()) object.add("history", history_json(region.history));
   if (row.rates) object.add("rates", rates_json(*row.rates));
   if (section.ranks > 1) object.add("spread", spread_json(row.spread, section.ranks));
@@ -171,6 +193,10 @@ std::string group_json(const Section& section, const ThreadGroup& group) {
     object.add("heading", text("On worker threads"));
   object.add("host", total_json(group.host_total));
   if (section.on_device) object.add("device", total_json(group.total));
+  object.add("lanes", list(group.lane_totals, [](const auto& lane) {
+               return fmt::format(R"({{"name":{},"device":{}}})", text(lane.first),
+                                  total_json(lane.second));
+             }));
   if (section.ranks > 1) object.add("spread", spread_json(group.spread, section.ranks));
   return object.json();
 }
@@ -180,6 +206,15 @@ std::string timer_json(const Section& section, const TimerSpans& timer) {
   object.count("calls", timer.calls);
   object.add("times", times_json(timer, 0));
   if (section.ranks > 1) object.add("spread", spread_json(section.timer_spread, section.ranks));
+  return object.json();
+}
+
+std::string span_json(const Region& span) {
+  Object object;
+  object.add("name", text(span.name));
+  object.count("calls", span.calls);
+  if (span.open_calls > 0) object.count("open", span.open_calls);
+  object.add("times", times_json(span.host, 0));
   return object.json();
 }
 
@@ -207,6 +242,8 @@ std::string section_json(const Section& section) {
   if (const double gbs = summary.hardware.bandwidth_gbs; gbs > 0) {
     object.figure("peak", gbs, format_number(gbs));
   }
+  object.add("lanes", list(describe_lanes(section), text));
+  object.add("spans", list(summary.spans, span_json));
   object.add("warnings", list(summary.warnings, text));
   object.add("findings", list(findings(section), text));
   object.add("legend", list(legend(section), text));

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <ostream>
+#include <set>
 
 #include "formats/formats.hpp"
 #include "model/figures.hpp"
+#include "model/lanes.hpp"
+#include "model/merge.hpp"
 #include "model/sections.hpp"
 #include "model/text.hpp"
 #include "model/whole_run.hpp"
@@ -89,6 +92,79 @@ std::string timer_cells(const Section& section, const TimerSpans& timer) {
                      spread_cells(section.timer_spread));
 }
 
+/// Like the timer's row, a span's has no depth.
+std::string span_cells(const Section& section, const Region& span) {
+  return fmt::format("{},{},{},,{},{},,{},,,,,{},{},{},,,,,,,", text_cell(section.summary.label),
+                     text_cell(span.name + " (span)"), text_cell(span.name), span.calls,
+                     span.timed_calls, span.open_calls, times_cells(&span.host),
+                     times_cells(nullptr), rates_cells(std::nullopt));
+}
+
+/// The columns for lanes, sums and counters. Each kind is there only if some row needs it.
+class OptionalColumns {
+ public:
+  explicit OptionalColumns(const std::vector<Section>& sections) {
+    for (const Section& section : sections) {
+      for (const Row& row : section.rows) {
+        has_lanes_ |= !row.region.lane.empty();
+        has_sums_ |= row.device_sum.has_value();
+        for (const Count& count : row.counts) {
+          if (counters_.size() < most_counters) counters_.insert(count.name);
+        }
+      }
+    }
+  }
+
+  std::string heading() const {
+    std::string text =
+        has_lanes_ ? ",lane,lane_total_ms,lane_hidden_ms,lane_waited_ms,lane_estimated" : "";
+    if (has_sums_) text += ",device_sum_ms,device_sum_estimated";
+    for (const std::string& name : counters_) {
+      for (const char* figure : {"count:", "per_s:", "ms_each:"}) {
+        text += ',' + text_cell(figure + name);
+      }
+    }
+    return text;
+  }
+
+  /// `lanes` are those of the row's section.
+  std::string cells(const Row& row, const std::vector<Overlap>& lanes) const {
+    std::string text = has_lanes_ ? lane_cells(row.region.lane, lanes) : "";
+    if (has_sums_) {
+      const std::optional<Total>& sum = row.device_sum;
+      text += sum ? fmt::format(",{:.9g},{}", sum->ms, sum->estimated) : ",,";
+    }
+    auto count = row.counts.begin();  // They are in order of name too.
+    for (const std::string& name : counters_) {
+      while (count != row.counts.end() && count->name < name) ++count;
+      if (count == row.counts.end() || count->name != name) {
+        text += ",,,";
+      } else if (const std::optional<double>& ms = count->ms_each) {
+        text += fmt::format(",{},{:.6g},{:.6g}", count->amount, 1e3 / *ms, *ms);
+      } else {
+        text += fmt::format(",{},,", count->amount);
+      }
+    }
+    return text;
+  }
+
+ private:
+  static std::string lane_cells(const std::string& name, const std::vector<Overlap>& lanes) {
+    const auto lane = std::lower_bound(
+        lanes.begin(), lanes.end(), name,
+        [](const Overlap& overlap, const std::string& wanted) { return overlap.lane < wanted; });
+    if (lane == lanes.end() || lane->lane != name) return ',' + text_cell(name) + ",,,,";
+    return fmt::format(
+        ",{},{:.9g},{},{}", text_cell(name), lane->total.ms,
+        lane->is_known() ? fmt::format("{:.9g},{:.9g}", lane->hidden_ms, lane->waited.ms) : ",",
+        lane->is_estimated());
+  }
+
+  bool has_lanes_ = false;
+  bool has_sums_ = false;
+  std::set<std::string> counters_;
+};
+
 std::string cell_if_known(double value) { return value > 0 ? fmt::format("{:.15g}", value) : ""; }
 
 std::string run_cells(const std::optional<WholeRun>& whole) {
@@ -103,9 +179,13 @@ std::string run_cells(const std::optional<WholeRun>& whole) {
 }
 
 bool has_open_or_worker_time(const Section& section) {
-  return std::any_of(section.rows.begin(), section.rows.end(), [](const Row& row) {
-    return row.region.open_ms > 0 || row.region.worker_ms > 0;
-  });
+  const auto has_either = [](const Region& region) {
+    return region.open_ms > 0 || region.worker_ms > 0;
+  };
+  const std::vector<Region>& spans = section.summary.spans;
+  return std::any_of(spans.begin(), spans.end(), has_either) ||
+         std::any_of(section.rows.begin(), section.rows.end(),
+                     [&](const Row& row) { return has_either(row.region); });
 }
 
 }  // namespace
@@ -122,14 +202,17 @@ void write_csv(std::ostream& out, const Profile& profile) {
   const bool is_extended =
       run || std::any_of(sections.begin(), sections.end(), has_open_or_worker_time);
   const std::string of_run = run_cells(run);
+  const OptionalColumns optional(sections);
+  const std::string no_region = optional.cells({}, {});
   bool has_rows = false;
-  const auto write_row = [&](const std::string& cells, const Region& region) {
+  const auto write_row = [&](const std::string& cells, const Region& region,
+                             const std::string& optional_cells) {
     out << cells;
     if (is_extended) {
       out << fmt::format(",{},{},{}", cell_if_known(region.open_ms),
                          cell_if_known(region.worker_ms), of_run);
     }
-    out << "\r\n";
+    out << optional_cells << "\r\n";
     has_rows = true;
   };
 
@@ -139,15 +222,23 @@ void write_csv(std::ostream& out, const Profile& profile) {
     out << ",open_ms,worker_ms,run_wall_ms,run_outside_ms,run_outside_estimated,run_threads,"
            "run_peak_rss_bytes,run_program,run_job,run_ended";
   }
-  out << "\r\n";
+  out << optional.heading() << "\r\n";
   for (const Section& section : sections) {
-    for (const Row& row : section.rows) write_row(region_cells(section, row), row.region);
-    if (const auto& timer = section.summary.timer) write_row(timer_cells(section, *timer), {});
+    const std::vector<Overlap> lanes = overlaps(section);
+    for (const Row& row : section.rows) {
+      write_row(region_cells(section, row), row.region, optional.cells(row, lanes));
+    }
+    for (const Region& span : section.summary.spans) {
+      write_row(span_cells(section, span), span, no_region);
+    }
+    if (const auto& timer = section.summary.timer) {
+      write_row(timer_cells(section, *timer), {}, no_region);
+    }
   }
   if (run && !has_rows) {
     write_row(
         std::string(static_cast<std::size_t>(std::count(heading.begin(), heading.end(), ',')), ','),
-        {});
+        {}, no_region);
   }
 }
 

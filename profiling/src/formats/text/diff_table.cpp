@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <laptime/profiling/diff.hpp>
 #include <ostream>
 
@@ -43,6 +44,35 @@ std::vector<std::string> cells_of(const RegionChange& change) {
   return cells;
 }
 
+/// Lists the counters whose count or region changed, under their regions.
+template <class NameOf>
+void write_counter_changes(std::ostream& out, const Diff& diff, NameOf name_of) {
+  detail::Grid grid("Counter", {"Before", "After", "Count", "Each before", "Each after", "Each"});
+  const RegionChange* listed = nullptr;
+  for (const RegionChange& change : diff.regions) {
+    for (const CounterChange& counter : change.counters) {
+      constexpr double rounding = 1e-12;
+      const bool is_same =
+          std::abs(counter.after - counter.before) <= rounding * std::abs(counter.before);
+      if (counter.inherited || (is_same && change.kind == Kind::unchanged)) continue;
+      if (listed != &change) grid.add_row(0, name_of(change), {});
+      listed = &change;
+      const std::string mark = counter.estimated ? "~" : "";
+      const auto cost = [&](const std::optional<double>& ms) {
+        return ms ? mark + detail::format_unit_cost(*ms) : "-";
+      };
+      grid.add_row(1, counter.name,
+                   {detail::format_count(counter.before), detail::format_count(counter.after),
+                    is_same ? "same" : relative_change(counter.before, counter.after),
+                    cost(counter.before_ms_each), cost(counter.after_ms_each),
+                    counter.before_ms_each && counter.after_ms_each
+                        ? mark + relative_change(*counter.before_ms_each, *counter.after_ms_each)
+                        : "-"});
+    }
+  }
+  if (listed != nullptr) grid.write(out << '\n');
+}
+
 }  // namespace
 
 std::ostream& operator<<(std::ostream& out, const Diff& diff) {
@@ -59,6 +89,10 @@ std::ostream& operator<<(std::ostream& out, const Diff& diff) {
   const bool several_executors = std::any_of(
       diff.regions.begin(), diff.regions.end(),
       [&](const auto& change) { return change.executor != diff.regions.front().executor; });
+  const auto name_of = [&](const RegionChange& change) {
+    return several_executors && !change.executor.empty() ? change.executor + ": " + change.path
+                                                         : change.path;
+  };
   detail::Grid grid("Region",
                     {"Verdict", "Before", "After", "Total", "Calls", "Per call", "Noise"});
   std::size_t unchanged = 0;
@@ -68,17 +102,14 @@ std::ostream& operator<<(std::ostream& out, const Diff& diff) {
     if (change.kind == Kind::unchanged && change.before_calls == change.after_calls) {
       if (unchanged++ == 0) largest_unchanged = &change;
     } else {
-      grid.add_row(0,
-                   several_executors && !change.executor.empty()
-                       ? change.executor + ": " + change.path
-                       : change.path,
-                   cells_of(change));
+      grid.add_row(0, name_of(change), cells_of(change));
     }
   }
   if (unchanged < diff.regions.size()) {
     out << '\n';
     grid.write(out);
   }
+  write_counter_changes(out, diff, name_of);
   if (largest_unchanged == nullptr) return out;
   std::string summary =
       fmt::format("{} of {} region(s) show no change", unchanged, diff.regions.size());

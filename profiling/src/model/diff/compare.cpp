@@ -29,10 +29,25 @@ double mean(const std::vector<double>& values) {
                               static_cast<double>(values.size());
 }
 
+std::vector<CounterChange> counter_changes(const Match& match) {
+  std::vector<CounterChange> changes;
+  for (const auto& counter : match.counters) {
+    const detail::CounterSamples& samples = counter.second;
+    const auto ms_each = [&](std::size_t side) -> std::optional<double> {
+      if (samples.rated_amount[side] <= 0) return std::nullopt;
+      return samples.rated_ms[side] / samples.rated_amount[side];
+    };
+    changes.push_back({counter.first, samples.mean_amount[0], samples.mean_amount[1], ms_each(0),
+                       ms_each(1), samples.estimated, samples.inherited});
+  }
+  return changes;
+}
+
 RegionChange judge(const Match& match, detail::NoiseTest& noise, double least_ms) {
   const auto& [before, after] = match.sides;
-  RegionChange change{match.executor, match.path,         Kind::unchanged,   mean(before.ms),
-                      mean(after.ms), mean(before.calls), mean(after.calls), {}};
+  RegionChange change{match.executor,        match.path,         Kind::unchanged,   mean(before.ms),
+                      mean(after.ms),        mean(before.calls), mean(after.calls), {},
+                      counter_changes(match)};
   if (before.runs_with_region == 0 || after.runs_with_region == 0) {
     change.kind = before.runs_with_region == 0 ? Kind::appeared : Kind::went;
     return change;
@@ -77,7 +92,7 @@ std::vector<RegionChange> judge_all(const detail::Matches& matches) {
 }
 
 /// The distinct values of `describe(section)` over a side, as one text. The process profiler and
-/// executors that have only a timer count only in a run that has nothing else.
+/// executors that have only a timer or spans count only in a run that has nothing else.
 template <class Describe>
 std::string distinct(const Runs& runs, Describe describe) {
   std::set<std::string> values;
@@ -109,9 +124,7 @@ Runs sections_to_compare(const std::vector<Profile>& profiles, const char* side)
   for (const Profile& profile : profiles) {
     std::vector<Section> sections = detail::make_sections(profile);
     sections.erase(std::remove_if(sections.begin(), sections.end(),
-                                  [](const Section& section) {
-                                    return section.rows.empty() && !section.summary.timer;
-                                  }),
+                                  [](const Section& section) { return section.is_empty(); }),
                    sections.end());
     if (sections.empty())
       throw InputError(fmt::format("a profile from {} has no regions to compare", side));
@@ -139,7 +152,10 @@ Diff compare(const std::vector<Profile>& before, const std::vector<Profile>& aft
   differs("devices", [](const Section& section) { return section.summary.device; });
   differs("numbers of ranks", [](const Section& section) { return std::to_string(section.ranks); });
   differs("executors", [](const Section& section) { return section.summary.label; });
-  if (differs("clocks", [](const Section& section) { return section.clock(); })) {
+  const auto clocks = [](const Section& section) {
+    return section.has_both_clocks() ? "host with device on lanes" : section.clock();
+  };
+  if (differs("clocks", clocks)) {
     diff.warnings.back() += " Host times are compared where a run has no device times.";
   }
 

@@ -15,9 +15,12 @@ struct LabelFacts {
   bool has_ranks = false;
   bool is_summed = false;
   std::set<std::string> outermost;
+  std::set<std::string> lanes_on_host;  ///< In any run.
 };
 
 bool has_timer(const Section& section) { return section.summary.timer.has_value(); }
+
+bool has_spans(const Section& section) { return !section.summary.spans.empty(); }
 
 class Matcher {
  public:
@@ -26,6 +29,7 @@ class Matcher {
       for (const auto& run : runs) {
         by_label_ |= std::count_if(run.begin(), run.end(), is_summed) > 1;
         timers_by_label_ |= std::count_if(run.begin(), run.end(), has_timer) > 1;
+        spans_by_label_ |= std::count_if(run.begin(), run.end(), has_spans) > 1;
       }
     }
     for (const Runs& runs : sides) {
@@ -48,7 +52,8 @@ class Matcher {
     }
     std::vector<Match> kept;
     for (Match& match : matches_.all) {
-      if (match.sides[0].ms.empty() && match.sides[1].ms.empty()) continue;
+      if (match.sides[0].ms.empty() && match.sides[1].ms.empty() && match.counters.empty())
+        continue;
       for (side_ = 0; side_ < sides_.size(); ++side_) add_absences(match.sides[side_]);
       kept.push_back(std::move(match));
     }
@@ -66,6 +71,7 @@ class Matcher {
     Total all;
     for (const Section& section : run) {
       add_timer(section);
+      add_spans(section);
       if (section.rows.empty()) continue;
       const Total total = add(section);
       if (!is_summed(section)) continue;
@@ -86,6 +92,28 @@ class Matcher {
            timer->error_ms);
   }
 
+  void add_spans(const Section& section) {
+    const std::string& label = section.summary.label;
+    const std::string owner = by_label_ || spans_by_label_ ? label : "";
+    for (const Region& span : section.summary.spans) {
+      sample(find("span " + child_key(owner.size(), span) + owner, label,
+                  [&] { return span.name + " (span)"; }),
+             span.host.total_ms, span.calls, span.host.error_ms);
+    }
+  }
+
+  void add_counts(std::size_t match, const Row& row, bool on_own_clock) {
+    for (const Count& count : row.counts) {
+      CounterSamples& samples = matches_.all[match].counters[count.name];
+      samples.mean_amount[side_] += count.amount / static_cast<double>(sides_[side_].size());
+      samples.inherited &= count.is_inherited;
+      if (!count.ms_each || !on_own_clock) continue;
+      samples.rated_ms[side_] += row.times()->total_ms;
+      samples.rated_amount[side_] += count.on_lane;
+      samples.estimated |= row.times()->estimated;
+    }
+  }
+
   void note(const Section& section) {
     LabelFacts& facts = labels_[key_of(section)];
     ++facts.runs;
@@ -93,7 +121,8 @@ class Matcher {
     facts.is_summed = is_summed(section);
     facts.has_ranks |= section.ranks > 1;
     for (const Row& row : section.rows) {
-      if (row.depth == 0) facts.outermost.insert(row.region.name);
+      if (row.depth == 0) facts.outermost.insert(child_key(0, row.region));
+      if (!row.on_device) facts.lanes_on_host.insert(row.region.lane);
     }
   }
 
@@ -103,12 +132,13 @@ class Matcher {
     const LabelFacts& facts = labels_.at(key_of(section));
     const bool on_own_clock = facts.on_device == section.on_device;
     const Total total = on_own_clock ? section.all.total : section.all.host_total;
-    const auto add_slowest_rank = [&](std::size_t sum, const RankSpread& spread) {
+    const auto add_slowest_rank = [&](std::size_t sum, const RankSpread& spread,
+                                      bool is_comparable) {
       if (!facts.has_ranks) return;
       const std::size_t slowest = find("slowest " + std::to_string(sum), label,
                                        [&] { return matches_.all[sum].path + " [slowest rank]"; });
       matches_.all[slowest].of_slowest_rank = true;
-      if (!on_own_clock || spread.ranks == 0) return skip(slowest);
+      if (!is_comparable || spread.ranks == 0) return skip(slowest);
       sample(slowest, spread.max_ms, 0, spread.error_ms);
     };
     Longest& longest = facts.is_summed ? matches_.longest : matches_.longest_of_process;
@@ -120,19 +150,23 @@ class Matcher {
     // With only one outermost region, the sum of all would repeat its row.
     if (facts.outermost.size() > 1) {
       sample(whole, total.ms, 1, total.error_ms);
-      add_slowest_rank(whole, section.all.spread);
+      add_slowest_rank(whole, section.all.spread, on_own_clock);
     }
     std::vector<std::size_t> positions;
     for (const Row& row : section.rows) {
       const std::size_t parent = row.depth == 0 ? whole : positions[row.parent];
-      positions.push_back(find(std::to_string(parent) + '/' + row.region.name, label,
-                               [&] { return section.path(row); }));
-      if (const Times* times = on_own_clock ? section.times(row) : &row.region.host) {
+      positions.push_back(
+          find(child_key(parent, row.region), label, [&] { return section.path(row); }));
+      const std::string& lane = row.region.lane;
+      const bool keeps_clock =
+          lane.empty() ? on_own_clock : !row.on_device || facts.lanes_on_host.count(lane) == 0;
+      if (const Times* times = keeps_clock ? row.times() : &row.region.host) {
         sample(positions.back(), times->total_ms, row.region.calls, times->error_ms);
       } else {
         skip(positions.back());
       }
-      add_slowest_rank(positions.back(), row.spread);
+      add_slowest_rank(positions.back(), row.spread, keeps_clock);
+      add_counts(positions.back(), row, keeps_clock);
     }
     for (std::size_t index = first_new_match; index < matches_.all.size(); ++index) {
       matches_.all[index].of_process = !facts.is_summed;
@@ -168,6 +202,7 @@ class Matcher {
   std::size_t side_ = 0;
   bool by_label_ = false;
   bool timers_by_label_ = false;
+  bool spans_by_label_ = false;
   std::map<std::string, LabelFacts> labels_;
   Matches matches_;
   std::unordered_map<std::string, std::size_t> positions_;

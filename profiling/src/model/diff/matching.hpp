@@ -24,12 +24,23 @@ struct Samples {
   double error_ms = 0;  ///< The largest of any run.
 };
 
+/// One counter of a region, over the runs of each side.
+struct CounterSamples {
+  std::array<double, 2> mean_amount{};
+  /// The time and the count of the runs in which the counter has a rate.
+  std::array<double, 2> rated_ms{};
+  std::array<double, 2> rated_amount{};
+  bool estimated = false;
+  bool inherited = true;
+};
+
 struct Match {
   std::string executor;
   std::string path;
   bool of_slowest_rank = false;
   bool of_process = false;
   std::array<Samples, 2> sides;
+  std::map<std::string, CounterSamples> counters{};
 };
 
 /// The largest total of any one section, over all ranks and on a single rank.

@@ -1,6 +1,6 @@
 // Achieved against peak bandwidth, for the regions that take the most time themselves.
 import { card, html, note } from './dom.js';
-import { marked, pathOf, starred, textOf, valueOf } from './model.js';
+import { marked, nameWithLane, pathOf, starred, textOf, valueOf } from './model.js';
 
 const MOST_RATES = 10;
 
@@ -16,11 +16,12 @@ function rateBar(model, row, percent) {
   const kind = rates.mayFitCache ? 'in-cache' : rates.abovePeak ? 'above-peak' : '';
   const achieved = textOf(starred(row, marked(model.times(row), rates.gbs)));
   return html('button', { class: 'rate', title: pathOf(row), onclick: () => model.select(row) },
-    html('span', { class: 'clipped' }, html('bdi', {}, row.name),
+    html('span', { class: 'clipped' }, html('bdi', {}, nameWithLane(row)),
       row.parent && html('span', { class: 'context' }, ` in ${row.parent.name}`)),
     html('span', { class: 'track' },
       html('span', { class: `achieved ${kind}`, style: `width:${percent(rates.gbs)}%` }),
-      model.peak && html('span', { class: 'peak', style: `left:${percent(model.peak)}%` })),
+      model.peak && row.clock === model.clock &&
+        html('span', { class: 'peak', style: `left:${percent(model.peak)}%` })),
     html('span', {}, `${achieved} GB/s${describeLimit(model.times(row), rates)}`));
 }
 

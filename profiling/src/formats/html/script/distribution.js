@@ -89,11 +89,11 @@ function histogram(row, clock) {
   ];
 }
 
-function clockFigures(model, row) {
+function clockFigures(row) {
   const line = (clock) => {
     const times = row[clock];
     const total = marked(times, times.total);
-    const figures = [clock === model.clock ? starred(row, total) : total,
+    const figures = [clock === row.clock ? starred(row, total) : total,
       times.first, times.min, times.median, times.p99, times.max];
     return html('tr', {}, html('th', {}, clock),
       figures.map((figure) => html('td', {}, textOf(figure) ?? '-')));
@@ -112,9 +112,12 @@ function regionFacts(row) {
     ['Waiting', row.waiting],
     ['Error of device total', errorBound(row.device)],
     ['Error of host total', errorBound(row.host)],
+    ['Device time inside', row.deviceSum],
   ];
+  const counted = ({ name, cells: [count, , rate, each] }) =>
+    term(name, rate ? `${count} (${rate}, ${each} each)` : count);
   return html('dl', { class: 'facts' },
-    facts.map(([name, figure]) => figure && term(name, textOf(figure))));
+    facts.map(([name, figure]) => figure && term(name, textOf(figure))), row.counts?.map(counted));
 }
 
 export function distributionCard(model) {
@@ -123,7 +126,7 @@ export function distributionCard(model) {
     const row = model.selected;
     fill(detail,
       html('div', {},
-        html('p', { class: 'path' }, pathOf(row)), regionFacts(row), clockFigures(model, row)),
+        html('p', { class: 'path' }, pathOf(row)), regionFacts(row), clockFigures(row)),
       html('div', { class: 'histogram' }, histogram(row, model.shownClock)));
   }
   model.on('select', draw);

@@ -8,19 +8,24 @@ const NARROWEST_LABELLED_PERCENT = 2.5;
 const MOST_OUTER_FRAMES = 3;
 const HUES = [215, 170, 35, 265, 195, 345, 130, 15];
 
+/** On the device, a region lies under its nearest ancestor on the same lane. */
+const parentOn = (clock, row) => (clock === 'device' ? row.laneParent : row.parent);
+const childrenOn = (clock, row) => (clock === 'device' ? row.laneChildren : row.children);
+
 /** Each row's total. One that was not timed on this clock is as wide as its children. */
 function frameTimes(rows, clock) {
   const ms = Array(rows.length).fill(0);
   const inside = Array(rows.length).fill(0);
   for (const row of [...rows].reverse()) {
     ms[row.index] = valueOf(row[clock]?.total) ?? inside[row.index];
-    if (row.parent) inside[row.parent.index] += ms[row.index];
+    const parent = parentOn(clock, row);
+    if (parent) inside[parent.index] += ms[row.index];
   }
   return ms;
 }
 
 /** Frames for `outermost` and all inside, in percent. Narrow siblings share a frame, as `rest`. */
-function layOutFrames(outermost, ms, firstLevel, baseMs = 0) {
+function layOutFrames(outermost, ms, clock, firstLevel, baseMs = 0) {
   const frames = [];
   const pending = [{ rows: outermost, parentMs: baseMs, level: firstLevel, left: 0, width: 100 }];
   while (pending.length > 0) {
@@ -36,7 +41,8 @@ function layOutFrames(outermost, ms, firstLevel, baseMs = 0) {
         continue;
       }
       frames.push(frame);
-      pending.push({ ...frame, rows: row.children, parentMs: ms[row.index], level: level + 1 });
+      const inside = childrenOn(clock, row);
+      pending.push({ ...frame, rows: inside, parentMs: ms[row.index], level: level + 1 });
       rest.left += frame.width;
     }
     if (rest.rest > 0) frames.push(rest);
@@ -46,19 +52,36 @@ function layOutFrames(outermost, ms, firstLevel, baseMs = 0) {
 
 const levelsOf = (frames) => frames.reduce((most, { level }) => Math.max(most, level + 1), 0);
 
-/** Each group of threads has a band of its own, whose full width is the base of its shares. */
+/** A group of threads has one band on the host, and on the device one for each lane. */
+function bandsOf(group, clock) {
+  const { heading, roots, laneRoots, lanes } = group;
+  if (clock === 'host') return [{ heading, roots, times: group.host }];
+  const rootsOn = (name) => laneRoots.filter(({ lane }) => lane === name);
+  const ofLanes = lanes.map(({ name, device }) => ({
+    heading: heading ? `${heading}: lane ${name}` : `Lane ${name}`,
+    roots: rootsOn(name),
+    times: device,
+  }));
+  return group.device
+    ? [{ heading, roots: rootsOn(undefined), times: group.device }, ...ofLanes] : ofLanes;
+}
+
+/** A band's full width is the base of its shares. */
 function layOutGroups(groups, ms, clock) {
-  return groups.reduce((above, { heading, roots, [clock]: times }) => {
+  return groups.flatMap((group) => bandsOf(group, clock)).reduce((above, band) => {
+    const { heading, roots, times } = band;
     const level = levelsOf(above);
     const title = heading ? [{ heading, level, left: 0, width: 100 }] : [];
-    return above.concat(title, layOutFrames(roots, ms, level + title.length, valueOf(times.total)));
+    return above.concat(title,
+      layOutFrames(roots, ms, clock, level + title.length, valueOf(times.total)));
   }, []);
 }
 
-function outerFrames(zoomed) {
+function outerFrames(zoomed, clock) {
   const rows = [];
-  for (let row = zoomed?.parent; row && rows.length < MOST_OUTER_FRAMES; row = row.parent) {
-    rows.unshift(row);
+  let outer = zoomed && parentOn(clock, zoomed);
+  for (; outer && rows.length < MOST_OUTER_FRAMES; outer = parentOn(clock, outer)) {
+    rows.unshift(outer);
   }
   return rows.map((row, level) => ({ row, level, left: 0, width: 100, isOuter: true }));
 }
@@ -71,8 +94,9 @@ function huesByName(rows) {
 
 function frameTotal(model, row) {
   const times = row[model.shownClock];
+  if (!times && row.deviceSum) return textOf(row.deviceSum);
   const total = marked(times, times?.total);
-  return textOf(model.shownClock === model.clock ? starred(row, total) : total) ?? 'not timed';
+  return textOf(model.shownClock === row.clock ? starred(row, total) : total) ?? 'not timed';
 }
 
 function frameSummary(model, row) {
@@ -80,7 +104,8 @@ function frameSummary(model, row) {
   const error = times?.error ? ` ${textOf(errorBound(times))}` : '';
   const share = textOf(marked(times, times?.share));
   const threads = row.group.heading ? 'worker-thread ' : 'main-thread ';
-  const whose = model.groups.length > 1 ? threads : '';
+  const lane = row.lane && model.shownClock === 'device' ? "the lane's " : '';
+  const whose = lane + (model.groups.length > 1 ? threads : '');
   return `${pathOf(row)}\n${frameTotal(model, row)}${error}` +
     (share ? `, ${share} of ${whose}${model.shownClock} time` : '') +
     `\nCalls: ${textOf(row.calls)}`;
@@ -125,9 +150,9 @@ export function flameCard(model) {
   function draw() {
     const ms = frameTimes(model.rows, model.shownClock);
     if (zoomed && !(ms[zoomed.index] > 0)) zoomed = undefined;
-    const outer = outerFrames(zoomed);
+    const outer = outerFrames(zoomed, model.shownClock);
     const frames = zoomed
-      ? outer.concat(layOutFrames([zoomed], ms, outer.length))
+      ? outer.concat(layOutFrames([zoomed], ms, model.shownClock, outer.length))
       : layOutGroups(model.groups, ms, model.shownClock);
     elements.clear();
     fill(area, frames.map(frameElement)).style.height = `${levelsOf(frames) * FRAME_HEIGHT}px`;
@@ -147,7 +172,8 @@ export function flameCard(model) {
   model.on('select', markSelected);
   model.on('clock', draw);
   draw();
-  const clockSwitch = model.clock === 'device' &&
-    choice('Clock', ['Device', 'Host'], (index) => model.showClock(['device', 'host'][index]));
+  const clocks = model.clock === 'device' ? ['Device', 'Host'] : ['Host', 'Device'];
+  const clockSwitch = model.rows.some((row) => row.clock === 'device') &&
+    choice('Clock', clocks, (index) => model.showClock(clocks[index].toLowerCase()));
   return card('flame', 'Flame graph', [reset, clockSwitch], view, caption);
 }

@@ -21,10 +21,14 @@ export function errorBound(times) {
   return times.error ? [valueOf(times.error), `\u00b1${textOf(times.error)}`] : [null, 'unknown'];
 }
 
+export const nameWithLane = ({ name, lane }) => (lane ? `${name} @${lane}` : name);
+
 /** Such as "solve > iteration > dot", with only the innermost names of a long one. */
 export function pathOf(row, most = 6) {
   const names = [];
-  for (let link = row; link && names.length < most; link = link.parent) names.unshift(link.name);
+  for (let link = row; link && names.length < most; link = link.parent) {
+    names.unshift(nameWithLane(link));
+  }
   return (row.depth >= most ? '\u2026 > ' : '') + names.join(' > ');
 }
 
@@ -37,20 +41,27 @@ export class SectionModel {
       const parent = this.rows[row.parentIndex];
       Object.assign(row, { index, parent, depth: parent ? parent.depth + 1 : 0, children: [] });
       parent?.children.push(row);
+      // A device span covers only what ran on its own lane, which makes a second tree.
+      row.laneParent = this.rows[row.laneParentIndex ?? row.parentIndex];
+      row.laneChildren = [];
+      row.laneParent?.laneChildren.push(row);
+      row.clock ??= this.clock;
     });
     // There is one group, or else the main thread's and then, with a heading, the workers'.
     for (const group of this.groups) {
       const rows = this.rows.slice(group.firstRow, group.endRow);
       for (const row of rows) row.group = group;
       group.roots = rows.filter((row) => !row.parent);
+      group.laneRoots = rows.filter((row) => !row.laneParent);
     }
-    // The flame graph and the selected region's plots follow `shownClock`; all else is on `clock`.
+    // The flame graph and the selected region's plots follow `shownClock`. All else is on each row's
+    // `clock`, which is the section's, except for a lane's device times in a host section.
     this.shownClock = this.clock;
     this.selected = this.bySelfTime()[0];
   }
 
   times(row) {
-    return row[this.clock];
+    return row[row.clock];
   }
 
   bySelfTime() {

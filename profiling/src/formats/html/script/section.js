@@ -4,6 +4,7 @@ import { distributionCard } from './distribution.js';
 import { html, note, term } from './dom.js';
 import { flameCard } from './flame.js';
 import { historyCard } from './history.js';
+import { counterCard, laneCard, spanCard } from './lists.js';
 import { SectionModel, marked, textOf } from './model.js';
 import { tableCard } from './table.js';
 import { timerCard } from './timer.js';
@@ -42,12 +43,13 @@ const warning = (text) => html('p', { class: 'warning' }, html('strong', {}, 'Wa
 export function sectionView(section) {
   const model = new SectionModel(section);
   const regions = model.rows.length === 0
-    ? !model.timer && note('No regions were recorded.')
-    : [flameCard(model), tableCard(model), distributionCard(model), historyCard(model)];
+    ? !model.timer && model.spans.length === 0 && note('No regions were recorded.')
+    : [laneCard(model), flameCard(model), tableCard(model), counterCard(model),
+      distributionCard(model), historyCard(model)];
   return {
     content: [
       overview(model), model.warnings.map(warning), model.findings.map(finding), regions,
-      timerCard(model),
+      spanCard(model), timerCard(model),
     ],
     charts: [bandwidthCard(model)],
   };

@@ -33,6 +33,7 @@ function nameLabel(row, order, toggleFold) {
   return html('div', { class: 'label', style: `padding-left:${indent}px`, title: pathOf(row) },
     isTree && fold,
     html('bdi', { class: 'name clipped' }, row.name),
+    row.lane && html('bdi', { class: 'badge lane' }, `@${row.lane}`),
     isTree && row.depth > DEEPEST_INDENT && badge(`level ${row.depth + 1}`),
     row.open && badge(`${textOf(row.open)} open`),
     row.captured && badge(`${textOf(row.captured)} captured`),
@@ -184,7 +185,8 @@ export function tableCard(model) {
   });
   const columns = choice('Columns', sets.map(({ name }) => name),
     (index) => table.showColumns(sets[index].columns));
-  return card('regions', `Regions, in ${model.clock} time`,
+  const ofLanes = model.rows.some((row) => row.clock !== model.clock) ? '; lanes in device time' : '';
+  return card('regions', `Regions, in ${model.clock} time${ofLanes}`,
     [table.count, filter, folders, shape, columns], table.view,
     html('ul', { class: 'legend' }, model.legend.map((line) => html('li', {}, line))));
 }

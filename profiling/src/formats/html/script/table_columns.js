@@ -22,7 +22,14 @@ function withWidth(unsized, rows) {
 export function columnSets(model) {
   const times = (row) => model.times(row);
   const scaled = (pick) => (row) => marked(times(row), pick(row));
-  const total = (row) => starred(row, marked(times(row), times(row)?.total));
+  const total = (row, clock) => {
+    const figure = marked(row[clock], row[clock]?.total);
+    return clock === row.clock ? starred(row, figure) : figure;
+  };
+  const deviceTotal = (row) => total(row, 'device') ?? row.deviceSum;
+  const device = column('Device', deviceTotal,
+    (row) => textOf(deviceTotal(row)) ?? (row.clock === 'device' && '-'));
+  const host = column('Host', (row) => total(row, 'host'));
   const share = scaled((row) => times(row)?.share);
   const shareBar = (row) => share(row) &&
     html('div', { class: 'share', style: `--share:${valueOf(share(row))}%` }, textOf(share(row)));
@@ -42,11 +49,11 @@ export function columnSets(model) {
   const sets = [
     ['Totals', [
       calls,
-      column(onDevice ? 'Device' : 'Host', total, (row) => textOf(total(row)) ?? '-'),
+      ...(onDevice ? [device] : [host, device]),
       error,
       column('Self', scaled((row) => times(row)?.self)),
       column('Share', share, shareBar, 110),
-      column('Host', (row) => (onDevice ? marked(row.host, row.host.total) : undefined)),
+      ...(onDevice ? [host] : []),
       column('Waiting', (row) => row.waiting),
       column('GB/s', scaled((row) => row.rates?.gbs)),
       column('GFLOP/s', scaled((row) => row.rates?.gflops)),

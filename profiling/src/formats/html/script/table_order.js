@@ -1,5 +1,5 @@
 // Which rows the table lists, and in what order.
-import { valueOf } from './model.js';
+import { nameWithLane, valueOf } from './model.js';
 
 export class TableOrder {
   #model;
@@ -55,7 +55,8 @@ export class TableOrder {
   /** A tree sorts siblings, and keeps the rows that lead to a match. */
   #rowsOf(group) {
     const matches = this.#model.rows
-      .filter((row) => row.group === group && row.name.toLowerCase().includes(this.#filter));
+      .filter((row) => row.group === group)
+      .filter((row) => nameWithLane(row).toLowerCase().includes(this.#filter));
     if (this.isFlat) return this.#sorted(matches);
     const kept = new Set();
     for (const match of matches) {
