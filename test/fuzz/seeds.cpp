@@ -78,6 +78,17 @@ void write_profiles() {
   pretend_sampled_on_device(device.regions);
   profile.save("profile/device.json");
 
+  Region& step = device.regions[0];
+  step.children[0].lane = "halo";
+  step.counters = step.children[0].counters = {{"cells", 4096}, {"drift", -0.5}};
+  step.children.push_back(step.children[0]);
+  step.children[1].name = "wait for halo";
+  step.children[1].lane.clear();
+  device.spans = {step.children[1]};
+  device.timeline.lanes = {"halo"};
+  device.timeline.spans[1].lane = 1;
+  profile.save("profile/lanes.json");
+
   device.timeline = {};
   Profile other_rank = profile;
   other_rank.executors.front().rank = 1;

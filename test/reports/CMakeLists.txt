@@ -1,6 +1,7 @@
 target_sources(laptime_tests PRIVATE
   diff_test.cpp
   history_test.cpp
+  lanes_counters_test.cpp
   open_regions_test.cpp
   slowdown_test.cpp
   small_stack_test.cpp

@@ -51,7 +51,8 @@ test('device spans nest on the stream, at their times, each with its arrow', asy
   assert.deepEqual(tally(arrows), arrowsBetween('host thread 0', 'stream'));
   const { ts, dur } = lanes.find(({ name }) => name === 'stream').slices.at(-1);
   assert.ok(Math.abs(ts * 1e3 - ((STEPS - 1) * 100_003 + 40_009)) <= 1, `begins at ${ts} us`);
-  assert.ok(Math.abs(dur * 1e3 - 19_998) <= 1, `lasts ${dur} us`);
+  // It ends with its parent, so it is drawn 4 ns short.
+  assert.ok(Math.abs(dur * 1e3 - 19_994) <= 1, `lasts ${dur} us`);
 });
 
 test('overlapping threads, marks and activity records all keep their place', async () => {
@@ -92,6 +93,19 @@ test('spans that begin at the same instant keep their nesting and their own arro
   assert.deepEqual(byLane(lanes, ({ slices }) => paths(slices)),
     { 'host thread 0': nested, stream: nested });
   assert.deepEqual(tally(arrows), arrowsBetween('host thread 0', 'stream'));
+});
+
+test('a lane has a track of its own', async () => {
+  const spans = eachStep((ns) => [
+    [STEP, 0, ns, ns + 900, ns + 100, ns + 5000, 0],
+    [PACK, 0, ns + 100, ns + 400, ns + 1000, ns + 9000, 1],
+  ]);
+  const { lanes } = await traceOf(gpu({ spans, lanes: ['halo'] }));
+  assert.deepEqual(byLane(lanes, ({ slices }) => paths(slices)), {
+    'host thread 0': { step: STEPS, 'step > pack': STEPS },
+    stream: { step: STEPS },
+    'lane halo': { pack: STEPS },
+  });
 });
 
 test('each rank is a process with arrows of its own', async () => {

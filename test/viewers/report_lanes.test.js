@@ -1,0 +1,45 @@
+// What the HTML report shows of lanes, counters and spans.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { cellsOf, extentOf, frameOf, press, texts, withReport } from './support/browser.js';
+import { convert } from './support/laptime.js';
+import { AWKWARD_NAMES, executor, profile, region, times } from './support/profiles.js';
+
+const onDevice = (name, ms, more) => region(name, 1, { device: times(ms), ...more });
+const reportOf = (regions, more) => convert(profile([executor(regions, more)]), '.html');
+
+test('a lane has its own band and base, and a parent without a span shows a sum', () =>
+  withReport(reportOf([region('step', 5, {
+    children: [
+      onDevice('pack', 20, { lane: 'halo' }), onDevice('send', 60, { lane: 'halo' }),
+      onDevice('interior', 60), onDevice('wait for halo', 20),
+    ],
+  })], { kind: 'cuda' }), async (page) => {
+    assert.equal((await cellsOf(page, 'step')).Device, '=80.0 ms');
+    assert.equal((await cellsOf(page, 'send')).Share, '75.0%');
+    assert.deepEqual(await texts(page, '.badge.lane'), ['@halo', '@halo']);
+    assert.deepEqual(await extentOf(frameOf(page, 'interior')), [0, 75]);
+    assert.deepEqual(await extentOf(frameOf(page, 'send')), [25, 75]);
+    assert.deepEqual(await texts(page, '#lanes li'),
+      ['Lane halo: 80.0 ms of device time, 60.0 ms (75%) hidden, 20.0 ms waited for.']);
+  }));
+
+test('a host profiler keeps its own clock beside a lane', () =>
+  withReport(reportOf([region('step', 50, { children: [onDevice('kernel', 20, { lane: 'gpu' })] })]),
+    async (page) => {
+      assert.equal((await cellsOf(page, 'step')).Share, '100.0%');
+      assert.equal((await cellsOf(page, 'kernel')).Self, '20.0 ms');
+      await press(page, 'Device');
+      assert.deepEqual(await extentOf(frameOf(page, 'kernel')), [0, 100]);
+    }));
+
+test('counters and spans are listed, and their names stay text', () => {
+  const name = AWKWARD_NAMES[2];
+  const counters = { [name]: 500 };
+  const regions = [region('step', 20, { counters, children: [region('pack', 10, { counters })] })];
+  return withReport(reportOf(regions, { spans: [region(name, 50)] }), async (page) => {
+    assert.deepEqual(await texts(page, '#counters td'),
+      ['step > pack', name, '500', '', '50.0 k/s', '20.0 us']);
+    assert.deepEqual((await texts(page, '#spans td')).slice(0, 4), [name, '1', '', '50.0 ms']);
+  });
+});
