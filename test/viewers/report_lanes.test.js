@@ -25,12 +25,12 @@ test('a lane has its own band and base, and a parent without a span shows a sum'
   }));
 
 test('a host profiler keeps its own clock beside a lane', () =>
-  withReport(reportOf([region('step', 50, { children: [onDevice('kernel', 20, { lane: 'gpu' })] })]),
+  withReport(reportOf([region('step', 50, { children: [onDevice('axpy', 20, { lane: 'gpu' })] })]),
     async (page) => {
       assert.equal((await cellsOf(page, 'step')).Share, '100.0%');
-      assert.equal((await cellsOf(page, 'kernel')).Self, '20.0 ms');
+      assert.equal((await cellsOf(page, 'axpy')).Self, '20.0 ms');
       await press(page, 'Device');
-      assert.deepEqual(await extentOf(frameOf(page, 'kernel')), [0, 100]);
+      assert.deepEqual(await extentOf(frameOf(page, 'axpy')), [0, 100]);
     }));
 
 test('counters and spans are listed, and their names stay text', () => {

@@ -54,8 +54,8 @@ export class SectionModel {
       group.roots = rows.filter((row) => !row.parent);
       group.laneRoots = rows.filter((row) => !row.laneParent);
     }
-    // The flame graph and the selected region's plots follow `shownClock`. All else is on each row's
-    // `clock`, which is the section's, except for a lane's device times in a host section.
+    // The flame graph and the selected region's plots follow `shownClock`. All else is on each
+    // row's `clock`, which is the section's, except for a lane's device times in a host section.
     this.shownClock = this.clock;
     this.selected = this.bySelfTime()[0];
   }

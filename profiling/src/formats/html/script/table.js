@@ -185,7 +185,7 @@ export function tableCard(model) {
   });
   const columns = choice('Columns', sets.map(({ name }) => name),
     (index) => table.showColumns(sets[index].columns));
-  const ofLanes = model.rows.some((row) => row.clock !== model.clock) ? '; lanes in device time' : '';
+  const ofLanes = model.rows.some((row) => row.clock !== model.clock) ? '; lanes: device' : '';
   return card('regions', `Regions, in ${model.clock} time${ofLanes}`,
     [table.count, filter, folders, shape, columns], table.view,
     html('ul', { class: 'legend' }, model.legend.map((line) => html('li', {}, line))));
