@@ -1,5 +1,6 @@
 target_sources(laptime_profiling PRIVATE
   activity_log.cpp
+  c_interface.cpp
   clock_messages.cpp
   environment.cpp
   file_names.cpp

@@ -6,6 +6,7 @@
 
 #include "engine/forks.hpp"
 #include "model/caller_state.hpp"
+#include "runtime/c_interface.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/process_profiler.hpp"
 #include "runtime/runtime.hpp"
@@ -66,6 +67,8 @@ void Profiler::enable(const ProfilingOptions& options) {
                                  options.overhead_budget));
   }
   if (is_reentered()) return;
+  detail::c_interface::note_interest();
+  detail::c_interface::offer_region_calls();
   const ProfilingOptions used = obeys_environment_ ? detail::environment::extend(options) : options;
   state_->configure(used);
   Runtime::instance().note_timeline(state_, used.timeline);

@@ -5,6 +5,7 @@
 #include <laptime/profiling/profiler.hpp>
 
 #include "engine/fast_path.hpp"
+#include "runtime/c_interface.hpp"
 #include "runtime/this_thread.hpp"
 
 namespace laptime {
@@ -62,6 +63,7 @@ void pop_in_full(const std::shared_ptr<ProfilerState>& profiler) noexcept {
     --thread_state.unrecorded_pushes;
     return;
   }
+  if (c_interface::has_skipped_calls()) return;
   try {
     if (!is_reentered() && profiler->is_enabled) this_thread::recorder(profiler).note_stray_pop();
   } catch (const std::bad_alloc&) {

@@ -4,6 +4,7 @@
 #include <laptime/profiling/region.hpp>
 #include <string>
 
+#include "runtime/c_interface.hpp"
 #include "runtime/listeners/nvtx.hpp"
 #include "runtime/listeners/roctx.hpp"
 #include "runtime/listeners/running_logs.hpp"
@@ -62,6 +63,7 @@ void pop(const Ticket& ticket) noexcept {
 
 void set_sink(Sink sink, bool listens) noexcept {
   if (listens) {
+    c_interface::note_interest();
     audience.fetch_or(sink);
   } else {
     audience.fetch_and(static_cast<std::uint8_t>(~sink));
