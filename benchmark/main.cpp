@@ -134,6 +134,7 @@ int main(int count, char** words) try {
   benchmark::Initialize(&count, arguments.data());
   if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) return 2;
   add_region_benchmarks();
+  add_binding_benchmarks();
   add_solver_benchmarks();
   add_file_benchmarks();
   add_long_job_benchmarks();

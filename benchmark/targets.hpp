@@ -36,6 +36,7 @@ double seconds_of(const std::function<void()>& work);
 double heap_bytes();
 
 void add_region_benchmarks();
+void add_binding_benchmarks();
 void add_solver_benchmarks();
 void add_file_benchmarks();
 void add_long_job_benchmarks();

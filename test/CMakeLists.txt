@@ -116,6 +116,7 @@ if(LAPTIME_GPU_VENDORS)
 endif()
 
 add_subdirectory(activity)
+add_subdirectory(bindings)
 add_subdirectory(files)
 add_subdirectory(markers)
 if(LAPTIME_WITH_OPENCL)
