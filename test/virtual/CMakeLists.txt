@@ -4,6 +4,8 @@ add_executable(laptime_virtual_tests
   ../support/fake_clock.cpp
   ../support/virtual_time.cpp
   budget_test.cpp
+  budget_trial.cpp
+  error_bound_test.cpp
   device_span_test.cpp
   host_time_test.cpp
   lane_test.cpp

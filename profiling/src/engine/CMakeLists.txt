@@ -20,4 +20,5 @@ target_sources(laptime_profiling PRIVATE
   span_table.cpp
   tally.cpp
   timeline_log.cpp
-  timer.cpp)
+  timer.cpp
+  untimed_calls.cpp)

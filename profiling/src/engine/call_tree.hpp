@@ -46,11 +46,11 @@ struct alignas(64) Node {
   CounterStore::List counters = 0;
   HistoryCursor history;
   SamplingState sampling;
-  SkippedCalls skipped;
   /// The descendants' device time on this lane that was read since this region's own span was. The
   /// stream runs in order, so that time lies in the call that is still open.
   std::uint64_t device_ns_inside = 0;
   Ticks waited = 0;
+  Ticks waited_in_skipped_calls = 0;  ///< Those of its descendants too.
   Ticks first_opened_at = 0;
   std::uint64_t captured_calls = 0;
   std::uint64_t earlier_threads = 0;  ///< Finished threads that called it.

@@ -108,6 +108,25 @@ void DeviceLane::enqueue(const EventPair& events, const SpanOwner& owner,
   at(size_++) = {events, owner, needs_position};
 }
 
+void DeviceLane::mark_end(std::uint64_t skipped_calls) noexcept {
+  if (skipped_calls == skipped_calls_at_mark_ || stream_->is_retired) return;
+  const SpanLosses before = losses_;  // A mark that fails costs no call its span.
+  try {
+    EventPair events;
+    if (begin(events, true).ok() && end(events).ok()) {
+      enqueue(events, {0, 0, 0, SpanOwner::Sample{}}, false);
+      skipped_calls_at_mark_ = skipped_calls;
+    }
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the end stays unknown.
+  }
+  losses_ = before;
+}
+
+std::optional<StreamTime> DeviceLane::known_end(std::uint64_t skipped_calls) const noexcept {
+  if (size_ > 0 || skipped_calls != skipped_calls_at_mark_) return std::nullopt;
+  return newest_end_;
+}
+
 void DeviceLane::give_back(const EventPair& events) noexcept {
   release(events.start);
   release(events.stop);
@@ -130,14 +149,28 @@ void DeviceLane::pop_front() noexcept {
   if (disowned_ > 0) --disowned_;
 }
 
-FinishedSpan::Position DeviceLane::position_of(Event& stop) {
+/// May keep `stop` as the new anchor, and leave the old one in its place.
+StreamTime DeviceLane::time_of(Event& stop, Ticks host_end) {
   double since_anchor_ms = 0;
   const bool linked = anchor_.handle != nullptr &&
                       clock().elapsed(anchor_.handle, stop.handle, since_anchor_ms).ok() &&
                       is_possible_span(since_anchor_ms);
-  if (linked && since_anchor_ms <= longest_epoch_ms) return {to_ns(since_anchor_ms), std::nullopt};
-  std::swap(anchor_, stop);
-  return {0, linked ? to_ns(since_anchor_ms) : -1};
+  // The host's time makes an origin that the thread's other streams do not have.
+  const StreamTime time =
+      linked ? StreamTime{anchor_time_.origin, anchor_time_.ns + to_ns(since_anchor_ms)}
+             : StreamTime{std::max(host_end, anchor_time_.origin + 1), 0};
+  if (!linked || since_anchor_ms > longest_epoch_ms) {
+    std::swap(anchor_, stop);
+    anchor_time_ = time;
+  }
+  return time;
+}
+
+FinishedSpan::Position DeviceLane::position_of(const StreamTime& end) {
+  const std::int64_t anchor_gap_ns =
+      anchor_time_.ns_since(std::exchange(anchor_of_last_position_, anchor_time_)).value_or(-1);
+  return {end.ns - anchor_time_.ns,
+          anchor_gap_ns != 0 ? std::optional(anchor_gap_ns) : std::nullopt};
 }
 
 ClockStatus DeviceLane::read_front(SpanReceiver& receiver) {
@@ -151,15 +184,19 @@ ClockStatus DeviceLane::read_front(SpanReceiver& receiver) {
     losses_.note(status);
     milliseconds = without_rounding_below_zero(milliseconds, stream_->resolution_ms);
     if (status.ok() && is_possible_span(milliseconds)) {
-      finished = {span.owner, stream_.get(), to_ns(milliseconds), std::nullopt};
+      finished = {span.owner, stream_.get(), to_ns(milliseconds), std::nullopt, {}};
     } else if (status.ok()) {
       ++losses_.impossible;
     }
   }
   span.events.start.in_flight = span.events.stop.in_flight = false;
-  if (finished && span.needs_position) finished->position = position_of(span.events.stop);
+  newest_end_ = {};
+  if (finished && (span.needs_position || span.owner.sample)) {
+    newest_end_ = finished->end = time_of(span.events.stop, span.owner.host_end);
+    if (span.needs_position) finished->position = position_of(finished->end);
+  }
   pop_front();
-  if (finished) receiver.receive(*finished);
+  if (finished && finished->owner.node != 0) receiver.receive(*finished);
   return {};
 }
 
@@ -226,12 +263,14 @@ void DeviceLane::unpin() noexcept {
 
 void DeviceLane::reset() noexcept {
   disowned_ = size_;
+  skipped_calls_at_mark_ = 0;
   losses_ = {};
   release(std::exchange(anchor_, {}));
 }
 
 void DeviceLane::drop_pending() noexcept {
   while (size_ > 0) pop_front();
+  newest_end_ = {};
 }
 
 }  // namespace laptime::detail

@@ -6,19 +6,27 @@
 
 #include "engine/device_stream.hpp"
 #include "engine/event.hpp"
-#include "engine/host_clock.hpp"
+#include "engine/sampling_state.hpp"
 
 namespace laptime::detail {
 
 /// Which call a span belongs to. The lane only carries it.
 struct SpanOwner {
-  std::uint32_t node = 0;
-  float stands_for = 0;  ///< How many untimed calls, under an overhead budget.
-  /// A span no longer than this ended on an idle stream, and so includes a record's cost.
-  float idle_bound_ns = 0;
-  float record_cost_ns = 0;
+  std::uint32_t node = 0;  ///< 0 for the span of DeviceLane::mark_end().
   std::uint64_t timeline_slot = 0;
   Ticks host_end = 0;
+
+  /// What an overhead budget needs to know of the call.
+  struct Sample {
+    float stands_for = 0;      ///< How many untimed calls.
+    float skipped_before = 0;  ///< The region's calls since its last timed one.
+    bool kept_up = false;      ///< The stream with the host. If not, the rest are 0.
+    float own_cost_ns = 0;     ///< The thread's calls to the clock since that last timed call.
+    float record_cost_ns = 0;
+    /// A span no longer than this ended on an idle stream, and so includes a record's cost.
+    float idle_bound_ns = 0;
+  };
+  std::optional<Sample> sample;
 };
 
 struct FinishedSpan {
@@ -26,7 +34,7 @@ struct FinishedSpan {
   /// an anchor event, which is renewed often.
   struct Position {
     std::int64_t since_anchor_ns = 0;
-    /// Set if this end is the new anchor: the time since the last one, or -1 if that is not known.
+    /// Set if the anchor is new: the time since the last position's, or -1 if that is not known.
     std::optional<std::int64_t> anchor_gap_ns;
   };
 
@@ -34,6 +42,7 @@ struct FinishedSpan {
   const DeviceStream* stream = nullptr;
   std::int64_t duration_ns = 0;
   std::optional<Position> position;
+  StreamTime end;  ///< Known for a sample, and where there is a position.
 };
 
 class SpanReceiver {
@@ -96,6 +105,13 @@ class DeviceLane {
   void enqueue(const EventPair& events, const SpanOwner& owner, bool needs_position) noexcept;
   void give_back(const EventPair& events) noexcept;
 
+  /// Queues an empty span, whose end shows how long the calls after the last timed one took. Does
+  /// nothing unless `skipped_calls`, the thread's count, has grown since the last mark.
+  void mark_end(std::uint64_t skipped_calls) noexcept;
+
+  /// The end of the newest span, if that has been read and no call was skipped after it.
+  std::optional<StreamTime> known_end(std::uint64_t skipped_calls) const noexcept;
+
   /// Reads whole batches that are complete, once enough spans have gathered since the last try.
   void collect_if_due(SpanReceiver& receiver) noexcept;
 
@@ -130,7 +146,8 @@ class DeviceLane {
   void pop_front() noexcept;
   ClockStatus read_front(SpanReceiver& receiver, std::size_t count) noexcept;
   ClockStatus read_front(SpanReceiver& receiver);
-  FinishedSpan::Position position_of(Event& stop);
+  StreamTime time_of(Event& stop, Ticks host_end);
+  FinishedSpan::Position position_of(const StreamTime& end);
   template <class Reads>
   ClockStatus collect(bool recorded_here, Reads reads) noexcept;
 
@@ -145,6 +162,10 @@ class DeviceLane {
   std::size_t disowned_ = 0;  ///< This many of the oldest spans are from before a reset.
   std::size_t calls_since_collecting_ = 0;
   Event anchor_;
+  StreamTime anchor_time_;
+  StreamTime anchor_of_last_position_;
+  StreamTime newest_end_;
+  std::uint64_t skipped_calls_at_mark_ = 0;
   DeviceClock::Event pinned_ = nullptr;
   Event released_while_pinned_;
   SpanLosses losses_;

@@ -7,8 +7,10 @@
 #include <limits>
 #include <vector>
 
+#include "engine/gaps.hpp"
 #include "engine/likely.hpp"
 #include "engine/lock.hpp"
+#include "engine/sampling_state.hpp"
 
 namespace laptime::detail {
 
@@ -114,6 +116,12 @@ struct DurationSums {
     }
   }
 
+  /// The mean without the first call, unless there is no other.
+  double later_mean() const noexcept {
+    if (count < 2) return static_cast<double>(first);
+    return static_cast<double>(total - first) / static_cast<double>(count - 1);
+  }
+
   void include_in_range(std::uint64_t low, std::uint64_t high) noexcept {
     later_min = std::min(later_min, low);
     later_max = std::max(later_max, high);
@@ -136,14 +144,6 @@ struct WeightedSamples {
     squared_sum += stands_for * untimed * untimed;
     corrections += stands_for * (value - untimed);
   }
-
-  void merge(const WeightedSamples& other) noexcept {
-    weight += other.weight;
-    squared_weight += other.squared_weight;
-    sum += other.sum;
-    squared_sum += other.squared_sum;
-    corrections += other.corrections;
-  }
 };
 
 /// One region's timed calls on one clock: ticks on the host, nanoseconds on the device.
@@ -154,6 +154,8 @@ struct Durations {
   std::uint64_t latest = 0;
   HistogramStore::Rows rows{};
   WeightedSamples samples;
+  Gaps gaps;
+  StreamTime last_end;  ///< Of the last sampled span, on a device.
 
   void add(std::uint64_t value, HistogramStore& histograms) {
     if (LAPTIME_LIKELY(sums.count > 0)) histograms.count(rows, latest);

@@ -1,7 +1,7 @@
 #include "engine/estimate.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <laptime/profiling/options.hpp>
 #include <limits>
 
 #include "model/histogram.hpp"
@@ -10,48 +10,28 @@ namespace laptime::detail {
 namespace {
 
 constexpr double ms_per_ns = 1e-6;
-constexpr double standard_errors = 3;
+constexpr double unlimited = std::numeric_limits<double>::infinity();
 
-struct Guess {
-  double mean;
-  double error;
-};
-
-/// What one untimed call took.
-Guess guess_untimed_call(const Tally::Clock& clock, double untimed) {
-  const WeightedSamples& samples = clock.samples;
-  const DurationSums& sums = clock.sums;
-  constexpr double fewest_samples = 8;
-  const double effective_samples =
-      samples.weight > 0 ? samples.weight * samples.weight / samples.squared_weight : 0;
-  const auto first = static_cast<double>(sums.first);
-  if (sums.count == 1) return {first, first};
-
-  const double mean = samples.weight > 0 ? samples.sum / samples.weight
-                                         : static_cast<double>(sums.total - sums.first) /
-                                               static_cast<double>(sums.count - 1);
-  if (effective_samples >= fewest_samples) {
-    const double variance = std::max(samples.squared_sum / samples.weight - mean * mean, 0.0);
-    const double error = std::sqrt(variance / effective_samples + variance / untimed);
-    return {mean, standard_errors * error + samples.corrections / samples.weight};
-  }
-  // No random sample to speak of, so all that can be said is the range seen.
-  return {mean, std::max(mean - static_cast<double>(sums.later_min),
-                         static_cast<double>(sums.later_max) - mean)};
-}
-
-/// A total, and the part of it that was measured and so may not shrink.
+/// One region's total on one clock.
 struct Estimate {
   Times* times = nullptr;  ///< Null where no call was timed; the children's totals pass through.
-  double measured_ms = 0;
+  double measured_ms = 0;  ///< This part of `ms` may not shrink.
   double ms = 0;
+  double below_ms = 0;  ///< These three are as in UntimedCalls.
+  double above_ms = 0;
+  double unexplained_ms = 0;
+  bool is_complete = false;  ///< Whether it covers all calls, also those that are open.
+  double most_ms = 0;        ///< What the children can have taken together.
   double children_measured_ms = 0;
   double children_ms = 0;
+  double children_least_ms = 0;
 
   void add_measured(double more_ms) {
     measured_ms += more_ms;
     ms += more_ms;
   }
+
+  double least_ms() const { return std::max(ms - below_ms, measured_ms); }
 };
 
 void fill(Estimate& total, Times& times, const Tally::Clock& clock, std::uint64_t calls,
@@ -60,11 +40,13 @@ void fill(Estimate& total, Times& times, const Tally::Clock& clock, std::uint64_
   times.estimated = clock.sums.count < calls;
   total.times = &times;
   total.add_measured(times.total_ms);
-  if (!times.estimated || clock.sums.count == 0) return;
-  const auto untimed = static_cast<double>(calls - clock.sums.count);
-  const Guess call = guess_untimed_call(clock, untimed);
-  total.ms += untimed * call.mean * ms_per_unit;
-  times.error_ms = untimed * call.error * ms_per_unit;
+  if (!times.estimated) return;
+  const UntimedCalls& untimed = clock.untimed;
+  const double lost_calls = static_cast<double>(calls - clock.sums.count) - untimed.calls;
+  total.ms += (untimed.total + lost_calls * clock.sums.later_mean()) * ms_per_unit;
+  total.below_ms = lost_calls > 0 ? unlimited : untimed.below * ms_per_unit;
+  total.above_ms = lost_calls > 0 ? unlimited : untimed.above * ms_per_unit;
+  total.unexplained_ms = untimed.unexplained * ms_per_unit;
 }
 
 /// Entries come after their parents, so a loop down the indices sees children first, and a loop up
@@ -77,20 +59,27 @@ class Estimator {
         ms_per_tick_(ms_per_tick),
         regions_(entries_.size()),
         host_(entries_.size()),
-        device_(entries_.size()) {}
+        device_(entries_.size() + limits::lanes + 1) {
+    // The outermost regions of the host, and of each lane, lie within the threads' time so far.
+    const auto make_root = [&](Estimate& root, bool has_finished) {
+      root.ms = root.most_ms = has_finished ? to_ms(entries_[0].open_for) : unlimited;
+    };
+    make_root(host_[0], true);
+    for (std::size_t index = entries_.size(); index < device_.size(); ++index) {
+      make_root(device_[index], tally.has_device_ends());
+    }
+  }
 
   std::vector<Region> run() {
-    for (std::size_t index = entries_.size(); index-- > 0;) {
-      if (index > 0) build(index);
+    for (std::size_t index = entries_.size() - 1; index > 0; --index) {
+      build(index);
       cover_children(host_, index);
       cover_children(device_, index);
     }
-    fit_into_parents(host_);
-    fit_into_parents(device_);
-    const double inside_ms = host_[0].children_ms;
-    const double outside_ms = std::max(to_ms(entries_[0].open_for) - inside_ms, 0.0);
-    allow_for_hidden_calls(host_, outside_ms);
-    allow_for_hidden_calls(device_, outside_ms + inside_ms);
+    for (std::size_t index = 1; index < entries_.size(); ++index) {
+      fit_into_parent(host_, index);
+      fit_into_parent(device_, index);
+    }
     return assemble();
   }
 
@@ -120,78 +109,60 @@ class Estimator {
     parent.wait_ms += region.wait_ms;
 
     fill(host_[index], region.host, entry.host, entry.calls, ms_per_tick_);
-    if (region.host.estimated) use_what_is_known_of_skipped_calls(host_[index], entry);
     host_[index].add_measured(to_ms(entry.open_for));
+    if (region.host.estimated) host_[index].add_measured(to_ms(entry.waited_in_skipped_calls));
+    host_[index].is_complete = entry.open_skipped_calls == 0;
     if (entry.device.sums.count == 0) return;
     fill(device_[index], region.device.emplace(), entry.device, entry.calls, ms_per_ns);
     device_[index].add_measured(static_cast<double>(entry.open_device_ns) * ms_per_ns);
-    // Calls that were meant to be timed were not left out by chance, so nothing bounds them.
-    if (entry.device.sums.count < entry.host.sums.count) {
-      region.device->error_ms = std::numeric_limits<double>::infinity();
-    }
+    device_[index].is_complete = entry.open_calls == 0;
   }
 
-  /// A device span holds only what ran on its own lane.
-  std::size_t parent_of(const std::vector<Estimate>& totals, std::size_t index) const {
-    return &totals == &device_ ? entries_[index].parent_on_lane : entries_[index].parent;
+  /// A device span holds only what ran on its own lane. The lanes' roots follow the entries.
+  Estimate& parent_of(std::vector<Estimate>& totals, std::size_t index) const {
+    const Tally::Entry& entry = entries_[index];
+    if (&totals == &host_) return totals[entry.parent];
+    return totals[entry.parent_on_lane != 0 ? entry.parent_on_lane : entries_.size() + entry.lane];
   }
 
   double to_ms(Ticks ticks) const { return static_cast<double>(ticks) * ms_per_tick_; }
-
-  /// They took at least their waits, and at most the stretches of time that hold them.
-  void use_what_is_known_of_skipped_calls(Estimate& total, const Tally::Entry& entry) const {
-    const double waited_ms = to_ms(entry.skipped.waited);
-    const double most_ms = std::max(to_ms(entry.skipped.stretches), waited_ms);
-    const bool guess_lacks_waits = entry.host.samples.weight > 0;
-    const double guess_ms = total.ms - total.measured_ms + (guess_lacks_waits ? waited_ms : 0);
-    total.ms = total.measured_ms + std::clamp(guess_ms, waited_ms, most_ms);
-    total.measured_ms += waited_ms;
-    total.times->error_ms = std::min(total.times->error_ms, most_ms - waited_ms);
-  }
 
   /// A region took at least what was measured inside it.
   void cover_children(std::vector<Estimate>& totals, std::size_t index) const {
     Estimate& total = totals[index];
     const bool has_own_time = total.times != nullptr && total.measured_ms > 0;
+    const double own_ms = total.ms;
     total.measured_ms = std::max(total.measured_ms, total.children_measured_ms);
     total.ms = std::max(total.ms, has_own_time ? total.children_measured_ms : total.children_ms);
-    if (index == 0) return;
-    totals[parent_of(totals, index)].children_measured_ms += total.measured_ms;
-    totals[parent_of(totals, index)].children_ms += total.ms;
+    if (!has_own_time) total.below_ms = total.ms - std::max(own_ms, total.children_least_ms);
+    Estimate& parent = parent_of(totals, index);
+    parent.children_measured_ms += total.measured_ms;
+    parent.children_ms += total.ms;
+    parent.children_least_ms += total.least_ms();
   }
 
-  /// Where scaled children outgrow their parent, their scaled parts shrink to fit.
-  void fit_into_parents(std::vector<Estimate>& totals) const {
-    for (std::size_t index = 1; index < totals.size(); ++index) {
-      const Estimate& parent = totals[parent_of(totals, index)];
-      const double scaled_ms = parent.children_ms - parent.children_measured_ms;
-      const bool outgrown = parent.children_ms > parent.ms && scaled_ms > 0;
-      const double kept =
-          outgrown ? std::max(parent.ms - parent.children_measured_ms, 0.0) / scaled_ms : 1;
-      Estimate& total = totals[index];
-      const double cut_ms = (1 - kept) * (total.ms - total.measured_ms);
-      total.ms -= cut_ms;
-      if (total.times == nullptr) continue;
-      Times& times = *total.times;
-      times.total_ms = total.ms;
-      times.self_ms = std::max(total.ms - total.children_ms, 0.0);
-      if (!times.estimated) continue;
-      // With no timed call, nothing bounds what the region took beside its children.
-      times.error_ms = times.histogram.empty() ? total.ms : times.error_ms + cut_ms;
-    }
-  }
+  /// Unexplained time can belong to a region only as far as its parent has room for it. And where
+  /// scaled children outgrow their parent, their scaled parts shrink to fit.
+  void fit_into_parent(std::vector<Estimate>& totals, std::size_t index) const {
+    const Estimate& parent = parent_of(totals, index);
+    Estimate& total = totals[index];
+    const double siblings_ms = parent.children_least_ms - total.least_ms();
+    const double room_ms = std::max(parent.most_ms - siblings_ms - total.ms, 0.0);
+    const double above_ms =
+        std::max(total.above_ms, std::min(total.above_ms + total.unexplained_ms, room_ms));
+    total.most_ms = total.ms + (total.is_complete ? above_ms : std::max(above_ms, room_ms));
 
-  /// A slow stretch of skipped calls may be a long call or a pause between calls. It can be the
-  /// former only as far as the parent has room that its children do not explain.
-  void allow_for_hidden_calls(const std::vector<Estimate>& totals, double outermost_room_ms) const {
-    std::vector<double> room_inside_ms(totals.size(), outermost_room_ms);
-    for (std::size_t index = 1; index < totals.size(); ++index) {
-      const double room_ms = room_inside_ms[parent_of(totals, index)];
-      Times* times = totals[index].times;
-      const double hidden_ms = std::min(to_ms(entries_[index].skipped.slow_stretches), room_ms);
-      if (times != nullptr && times->estimated) times->error_ms += hidden_ms;
-      room_inside_ms[index] = times != nullptr ? times->self_ms + hidden_ms : room_ms;
-    }
+    const double scaled_ms = parent.children_ms - parent.children_measured_ms;
+    const bool outgrown = parent.children_ms > parent.ms && scaled_ms > 0;
+    const double kept =
+        outgrown ? std::max(parent.ms - parent.children_measured_ms, 0.0) / scaled_ms : 1;
+    const double cut_ms = (1 - kept) * (total.ms - total.measured_ms);
+    total.ms -= cut_ms;
+    if (total.times == nullptr) return;
+    Times& times = *total.times;
+    times.total_ms = total.ms;
+    times.self_ms = std::max(total.ms - total.children_ms, 0.0);
+    if (times.estimated) times.error_ms = std::max(total.below_ms, above_ms + cut_ms);
   }
 
   std::vector<Region> assemble() {

@@ -1,12 +1,14 @@
 #include "engine/recorder.hpp"
 
+#include <utility>
+
 namespace laptime::detail {
 namespace {
 
 using Timing = Frame::Timing;
 
 // How far beyond the host's time between two records an idle stream's span may read.
-constexpr double idle_slack = 0.5;
+constexpr float idle_slack = 0.5F;
 
 }  // namespace
 
@@ -70,7 +72,7 @@ void Recorder::start(Frame& frame, DeviceLane* lane) noexcept {
   frame.waited = 0;
   frame.lane = times_on_device_ ? lane : nullptr;
   if (frame.lane != nullptr) frame.lane->enter();
-  if (!sampler_.skips(node)) {
+  if (!Sampler::skips(node)) {
     frame.timing = Timing::host;
     frame.slot = timeline_.open(node);
     if (frame.lane != nullptr) {
@@ -95,12 +97,7 @@ bool Recorder::is_in_capture(const Frame& frame) noexcept {
   if (frame.its_lane() == nullptr || frame.kind == RegionKind::uncapturable ||
       frame.lane->stream()->is_retired)
     return false;
-  const Ticks before = host_clock::now();
-  const bool capturing = frame.lane->clock().capturing();
-  const Ticks spent = host_clock::between(before, host_clock::now());
-  usage_.in_device_calls += spent;
-  sampler_.charge_skipped_call(spent);
-  return capturing;
+  return sampler_.asks_for_capture(frame.lane->clock(), usage_);
 }
 
 void Recorder::start_on_device(Frame& frame) noexcept {
@@ -163,6 +160,7 @@ void Recorder::finish(Frame& frame) noexcept {
   Node& node = *frame.node;
   const bool was_skipped = frame.timing == Timing::skipped;
   const Ticks end = was_skipped ? 0 : host_clock::now();
+  const HostMoment ended = usage_.at(end);
   DeviceLane* const lane = frame.its_lane();
   if (frame.timed() && lane != nullptr) finish_on_device(frame, end);
   if (was_skipped && is_in_capture(frame)) frame.timing = Timing::captured;
@@ -193,7 +191,7 @@ void Recorder::finish(Frame& frame) noexcept {
   if (!sampler_.active()) return;
   ++usage_.sampled_calls;
   sampler_.plan_after(node, tree_.figures().device_of(node),
-                      {frame.begin, end, frame.waited,
+                      {frame.begin, ended, frame.waited,
                        frame.timing == Timing::host ? 0 : frame.device_cost, usage_.skipped_calls});
 }
 
@@ -208,17 +206,8 @@ void Recorder::finish_on_device(Frame& frame, Ticks end) noexcept {
   if (frame.timing != Timing::device) {
     if (frame.lane->clock().capturing()) frame.timing = Timing::captured;
   } else if (const ClockStatus status = frame.lane->end(frame.events); status.ok()) {
-    SpanOwner owner{frame.node->id, frame.node->sampling.period - 1, 0, 0, frame.slot, end};
-    if (owner.stands_for > 0) {
-      // A stream that keeps up with the host sits idle through a record; one that lags does not.
-      const double scale = host_clock::nanoseconds_per_tick();
-      const auto record = static_cast<double>(host_clock::between(end, host_clock::now()));
-      const auto host = static_cast<double>(host_clock::between(frame.begin, end));
-      if (frame.lane->has_reached(frame.events.start)) {
-        owner.record_cost_ns = static_cast<float>(record * scale);
-        owner.idle_bound_ns = static_cast<float>((host + (1 + idle_slack) * record) * scale);
-      }
-    }
+    SpanOwner owner{frame.node->id, frame.slot, end, std::nullopt};
+    if (sampler_.active()) owner.sample = describe_sample(frame, end);
     frame.lane->enqueue(frame.events, owner, frame.slot != TimelineLog::no_slot);
   } else if (status.code == ClockStatus::Code::capturing) {
     frame.timing = Timing::captured;
@@ -226,6 +215,26 @@ void Recorder::finish_on_device(Frame& frame, Ticks end) noexcept {
   const Ticks spent = host_clock::between(end, host_clock::now());
   frame.device_cost += spent;
   usage_.in_device_calls += spent;
+}
+
+/// For a call whose stop event has just been recorded.
+SpanOwner::Sample Recorder::describe_sample(const Frame& frame, Ticks end) const noexcept {
+  const SamplingState& state = frame.node->sampling;
+  SpanOwner::Sample sample{state.period - 1,
+                           static_cast<float>(state.skipped_of(frame.node->calls))};
+  if (sample.stands_for == 0 && sample.skipped_before == 0) return sample;
+  const auto to_ns = [](Ticks from, Ticks to) {
+    return static_cast<float>(host_clock::nanoseconds_per_tick() *
+                              static_cast<double>(host_clock::between(from, to)));
+  };
+  const float record_ns = to_ns(end, host_clock::now());
+  // A stream that keeps up with the host sits idle through our calls; one that lags does not.
+  if (!frame.lane->has_reached(frame.events.start)) return sample;
+  sample.own_cost_ns = to_ns(state.host_end.in_device_calls, usage_.in_device_calls);
+  sample.record_cost_ns = record_ns;
+  sample.idle_bound_ns = to_ns(frame.begin, end) + (1 + idle_slack) * record_ns;
+  sample.kept_up = true;
+  return sample;
 }
 
 /// Goes on with the host's time alone.
@@ -240,11 +249,19 @@ void Recorder::leave_lane(Frame& frame) noexcept {
 
 void Recorder::receive(const FinishedSpan& span) {
   const SpanOwner& owner = span.owner;
-  const auto duration = static_cast<double>(span.duration_ns);
-  tree_.add_device_time(owner.node, owner.host_end, static_cast<std::uint64_t>(span.duration_ns))
-      .samples.add(owner.stands_for, duration,
-                   duration <= owner.idle_bound_ns ? owner.record_cost_ns : 0);
+  Durations& durations = tree_.add_device_time(owner.node, owner.host_end,
+                                               static_cast<std::uint64_t>(span.duration_ns));
   if (span.position) timeline_.add_device_span(span);
+  if (!owner.sample) return;
+  const SpanOwner::Sample& sample = *owner.sample;
+  const auto duration = static_cast<double>(span.duration_ns);
+  durations.samples.add(sample.stands_for, duration,
+                        duration <= sample.idle_bound_ns ? sample.record_cost_ns : 0);
+  if (const auto stride = span.end.ns_since(std::exchange(durations.last_end, span.end))) {
+    durations.gaps.add({sample.skipped_before,
+                        std::max(static_cast<double>(*stride) - duration, 0.0), duration,
+                        sample.own_cost_ns, sample.kept_up});
+  }
 }
 
 void Recorder::note_stray_pop() noexcept {
@@ -280,10 +297,11 @@ void Recorder::add_count(std::string_view counter, double amount, bool warns) no
 
 void Recorder::add_wait(Ticks waited) noexcept {
   const std::lock_guard lock(lock_);
+  usage_.waited += waited;
   stack_.top().node->waited += waited;
   for (Frame& frame : stack_) {
     frame.waited += waited;
-    if (frame.timing == Timing::skipped) frame.node->skipped.waited += waited;
+    if (frame.timing == Timing::skipped) frame.node->waited_in_skipped_calls += waited;
   }
 }
 

@@ -126,6 +126,7 @@ class alignas(64) Recorder final : SpanReceiver {
   void close_top(std::unique_lock<Lock>& lock) noexcept;
   void finish(Frame& frame) noexcept;
   void finish_on_device(Frame& frame, Ticks end) noexcept;
+  SpanOwner::Sample describe_sample(const Frame& frame, Ticks end) const noexcept;
   void leave_lane(Frame& frame) noexcept;
   void receive(const FinishedSpan& span) override;
   bool on_own_thread() const noexcept { return pthread_equal(owner_, pthread_self()) != 0; }

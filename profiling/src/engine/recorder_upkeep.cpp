@@ -21,7 +21,7 @@ void Recorder::configure(const ProfilingOptions& options, const OwnCost& cost) {
   times_on_device_ = options.device_time;
   uses_own_lane_ = times_on_device_ && lanes_.own() != nullptr;
   timeline_.switch_on(options.timeline);
-  sampler_.configure(options.overhead_budget, uses_own_lane_, cost, tree_);
+  sampler_.configure(options.overhead_budget, cost, usage_, tree_);
   fast_path_ = options.timeline ? FastPath::host_with_timeline : FastPath::host;
   if (uses_own_lane_ || sampler_.active()) fast_path_ = FastPath::none;
 }
@@ -34,6 +34,8 @@ Ticks Recorder::read_pending(const Patience& patience, const DeviceStream* only)
   // While the lock is free the thread may add and remove other lanes, but a pinned one stays.
   for (DeviceLane& lane : lanes_) {
     if (only != nullptr && lane.stream().get() != only) continue;
+    // Another thread's record could fall into a capture that this one is just beginning.
+    if (recorded_here) lane.mark_end(usage_.skipped_calls);
     DeviceClock::Event newest = lane.pin_newest();
     if (newest == nullptr) continue;
     lock.unlock();
@@ -68,12 +70,13 @@ bool Recorder::copy_to(ThreadCopy& copy, Timeline* timeline, std::uint32_t threa
     if (frame.timed() && timeline != nullptr) timeline_.close(frame.slot, frame.begin, now);
   }
   copy.is_main_thread = role_.main_thread_time != nullptr;
-  copy.calls_per_look = sampler_.calls_per_look();
   copy.usage = usage_;
   copy.incidents = incidents_;
   copy.span_losses = lanes_.losses();
   copy.unread_spans = 0;
+  copy.stream_ends.clear();
   for (const DeviceLane& lane : lanes_) {
+    copy.stream_ends.push_back(lane.known_end(usage_.skipped_calls));
     copy.unread_spans += lane.unread();
     if (lane.unread() > 0) copy.unread_because = lane.last_read();
   }

@@ -2,10 +2,54 @@
 
 #include <laptime/profiling/options.hpp>
 
-#include "engine/sampler.hpp"
 #include "model/history.hpp"
 
 namespace laptime::detail {
+namespace {
+
+/// The host's time since the last timed call of `node` ended, without waits.
+double busy_since_sample(const Node& node, const ThreadCopy& thread) {
+  return node.sampling.host_end.busy_until(thread.usage.at(thread.taken_at));
+}
+
+UntimedCalls untimed_on_host(const Node& node, const ThreadCopy& thread) {
+  const Durations& host = node.host;
+  if (host.sums.count < 2 || host.sums.count >= node.calls) return {};
+  Gaps gaps = host.gaps;
+  gaps.add_trailing(node.sampling.skipped_of(node.calls), busy_since_sample(node, thread));
+  UntimedCalls untimed = estimate_untimed(static_cast<double>(node.calls - host.sums.count),
+                                          host.sums, host.samples, gaps);
+  // Reading the clock slows a call by an amount that is known only roughly.
+  untimed.below += host.samples.corrections;
+  return untimed;
+}
+
+UntimedCalls untimed_on_device(const Node& node, const Durations& device,
+                               const ThreadCopy& thread) {
+  if (device.sums.count < 2 || device.sums.count >= node.calls) return {};
+  const std::uint64_t missing =
+      node.host.sums.count - std::min(device.sums.count, node.host.sums.count);
+  // Spans that were lost were not left out by chance, so nothing bounds them.
+  if (missing > thread.unread_spans) return {};
+  Gaps gaps = device.gaps;
+  std::optional<std::int64_t> trailing_ns;
+  for (const std::optional<StreamTime>& end : thread.stream_ends) {
+    if (end && !trailing_ns) trailing_ns = end->ns_since(device.last_end);
+  }
+  const std::uint64_t trailing_calls = node.sampling.skipped_of(node.calls);
+  if (trailing_ns) {
+    gaps.add_trailing(trailing_calls, static_cast<double>(*trailing_ns));
+  } else if (trailing_calls > 0) {
+    // The calls stay unseen, but the host may have noticed a long one.
+    gaps.trailing_length =
+        host_clock::nanoseconds_per_tick() *
+        static_cast<double>(host_clock::between(node.sampling.host_end.at, thread.taken_at));
+  }
+  return estimate_untimed(static_cast<double>(node.calls - device.sums.count), device.sums,
+                          device.samples, gaps);
+}
+
+}  // namespace
 
 void Tally::Clock::add(const Durations& durations, Ticks first_opened_at,
                        const HistogramStore& histograms) {
@@ -21,7 +65,6 @@ void Tally::Clock::add(const Durations& durations, Ticks first_opened_at,
     sums.include_in_range(other.first, other.first);
     sums.include_in_range(other.later_min, other.later_max);
   }
-  samples.merge(durations.samples);
   durations.for_each_bin(histograms, [&](std::uint64_t value, std::uint64_t count) {
     bins.emplace_back(value, count);
   });
@@ -53,11 +96,12 @@ void Tally::add(const ThreadCopy& thread) {
     entry.flops += node.flops;
     tree.counters.add_to(entry.counters, node.counters);
     entry.waited += node.waited;
-    entry.skipped.merge(node.skipped);
-    entry.skipped.merge(unseen_stretch(node, thread.taken_at, thread.calls_per_look));
+    entry.waited_in_skipped_calls += node.waited_in_skipped_calls;
+    entry.host.untimed.merge(untimed_on_host(node, thread));
     entry.host.add(node.host, node.first_opened_at, tree.histograms);
     if (const Durations* device = tree.device_of(node)) {
       entry.meant_for_device = true;
+      entry.device.untimed.merge(untimed_on_device(node, *device, thread));
       entry.device.add(*device, node.first_opened_at, tree.histograms);
     }
     const History history = tree.histories.read(node.history, node.calls, node.host.sums);
@@ -66,6 +110,10 @@ void Tally::add(const ThreadCopy& thread) {
     }
     add_history(entry.history, history);
   }
+  for (const std::optional<StreamTime>& end : thread.stream_ends) {
+    if (!end) lacks_a_stream_end_ = true;
+  }
+  if (thread.usage.skipped_calls > 0) has_skipped_calls_ = true;
   entries_[0].open_for += thread.since_first_call();
   add_open_calls(thread, entry_of_node);
 }
@@ -87,7 +135,10 @@ void Tally::add_open_calls(const ThreadCopy& thread,
     const Ticks looked_at = std::max(node.sampling.looked_at, node.first_opened_at);
     const Ticks open_for = host_clock::between(call->begin.value_or(looked_at), thread.taken_at);
     entry.longest_open = std::max(entry.longest_open, open_for);
-    if (!call->begin) continue;
+    if (!call->begin) {
+      ++entry.open_skipped_calls;
+      continue;
+    }
     entry.open_for += open_for;
     (thread.is_main_thread ? entry.on_main_thread : entry.on_workers) +=
         1e-6 * host_clock::nanoseconds_per_tick() * static_cast<double>(open_for);

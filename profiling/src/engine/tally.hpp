@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/thread_copy.hpp"
+#include "engine/untimed_calls.hpp"
 
 namespace laptime::detail {
 
@@ -14,7 +15,7 @@ class Tally {
  public:
   struct Clock {
     DurationSums sums;
-    WeightedSamples samples;
+    UntimedCalls untimed;  ///< Those of the threads for which there is an estimate with a bound.
     std::vector<std::pair<std::uint64_t, std::uint64_t>> bins;  ///< Value and count, unsorted.
     Ticks first_at = 0;
 
@@ -29,6 +30,7 @@ class Tally {
     std::uint64_t calls = 0;
     std::uint64_t captured_calls = 0;
     std::uint64_t open_calls = 0;
+    std::uint64_t open_skipped_calls = 0;
     std::uint64_t threads = 0;
     double bytes = 0;
     double flops = 0;
@@ -40,7 +42,7 @@ class Tally {
     /// Rough milliseconds on the main thread and on all others, to share out the total.
     double on_main_thread = 0;
     double on_workers = 0;
-    SkippedCalls skipped;
+    Ticks waited_in_skipped_calls = 0;
     bool meant_for_device = false;
     Clock host;
     Clock device;
@@ -52,11 +54,16 @@ class Tally {
   /// The first is the root, which has no name. Each comes after its parent.
   std::deque<Entry>& entries() noexcept { return entries_; }
 
+  /// Whether calls were skipped, and all of them are known to have finished on the devices.
+  bool has_device_ends() const noexcept { return has_skipped_calls_ && !lacks_a_stream_end_; }
+
  private:
   std::size_t child(std::size_t parent, const Node& node);
   void add_open_calls(const ThreadCopy& thread, const std::vector<std::size_t>& entry_of_node);
 
   std::deque<Entry> entries_{1};
+  bool has_skipped_calls_ = false;
+  bool lacks_a_stream_end_ = false;
   std::unordered_map<std::string, std::size_t> by_parent_and_name_;
 };
 

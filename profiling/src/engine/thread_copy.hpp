@@ -13,6 +13,9 @@ struct Usage {
   std::uint64_t skipped_calls = 0;
   std::uint64_t sampled_calls = 0;
   Ticks in_device_calls = 0;
+  Ticks waited = 0;  ///< For a device. This is the program's own time, and no overhead.
+
+  HostMoment at(Ticks now) const noexcept { return {now, waited, in_device_calls}; }
 };
 
 /// One recorder at one moment.
@@ -26,12 +29,13 @@ struct ThreadCopy {
   bool is_main_thread = false;
   CallTree::Figures tree;
   std::vector<OpenCall> open_calls;  ///< Outermost first.
-  std::uint32_t calls_per_look = 0;  ///< The sampler's.
   Usage usage;
   Incidents incidents;
   SpanLosses span_losses;
   std::size_t unread_spans = 0;
   ClockStatus unread_because;
+  /// For each stream, a point that follows all of the thread's calls, if one is known.
+  std::vector<std::optional<StreamTime>> stream_ends;
 
   Ticks since_first_call() const noexcept {
     if (tree.in_use.size() < 2) return 0;
