@@ -36,7 +36,8 @@ void add_to_sample(Node& node, const Sampler::TimedCall& call, const OwnCost& co
   node.host.gaps.add(
       {static_cast<double>(state.skipped_of(node.calls - 1)),
        std::max(state.host_end.busy_until(call.end) - busy, 0.0), busy,
-       static_cast<double>(call.end.in_device_calls - state.host_end.in_device_calls), true});
+       cost.timed + static_cast<double>(call.end.in_device_calls - state.host_end.in_device_calls),
+       true});
 }
 
 }  // namespace

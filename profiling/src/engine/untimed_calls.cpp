@@ -79,6 +79,8 @@ UntimedCalls estimate_untimed(double calls, const DurationSums& timed,
     untimed.total -= excess;
     untimed.below = std::max(untimed.below - excess, 0.0);
     if (most > 0) untimed.below += gaps.own_cost * untimed.total / most;
+    // A sample that outgrows the gaps was slowed by the timing, and its own calls still are.
+    untimed.below += excess * static_cast<double>(timed.count) / calls;
     untimed.above = std::min(untimed.above, most - untimed.total);
     untimed.unexplained = std::min(untimed.unexplained, most - untimed.total - untimed.above);
   }
