@@ -60,10 +60,12 @@ UntimedCalls estimate_untimed(double calls, const DurationSums& timed,
   UntimedCalls untimed{calls, calls * mean, calls * to_shortest, calls * to_longest, 0};
   if (sample_size >= fewest_samples && gaps.count >= fewest_samples && gaps.length > 0) {
     const double variance = std::max(samples.squared_sum / samples.weight - mean * mean, 0.0);
-    const double error = standard_errors * std::sqrt(variance / sample_size + variance / calls);
+    // Taking 2 off the size makes up for how little a small sample knows of its variance.
+    const double error =
+        standard_errors * std::sqrt(variance / (sample_size - 2) + variance / calls);
     untimed.below = calls * std::min(error, to_shortest) + unseen * to_shortest;
     untimed.above = calls * (error + correction) + unseen * to_longest;
-    // Jitter goes both ways, unlike outliers. The variance of a small sample is itself uncertain.
+    // Jitter goes both ways, unlike outliers. The factor allows for a sample that saw too little.
     const double both_ways = std::min(to_shortest, to_longest);
     widen_by_gaps(untimed, gaps, sample_size, std::min(both_ways * both_ways, 3 * variance));
   } else {
@@ -77,7 +79,6 @@ UntimedCalls estimate_untimed(double calls, const DurationSums& timed,
     // The calls took no longer than the gaps that hold them, less our own share of those.
     const double excess = std::max(untimed.total - most, 0.0);
     untimed.total -= excess;
-    untimed.below = std::max(untimed.below - excess, 0.0);
     if (most > 0) untimed.below += gaps.own_cost * untimed.total / most;
     // A sample that outgrows the gaps was slowed by the timing, and its own calls still are.
     untimed.below += excess * static_cast<double>(timed.count) / calls;
