@@ -80,8 +80,8 @@ UntimedCalls estimate_untimed(double calls, const DurationSums& timed,
     const double excess = std::max(untimed.total - most, 0.0);
     untimed.total -= excess;
     if (most > 0) untimed.below += gaps.own_cost * untimed.total / most;
-    // A sample that outgrows the gaps was slowed by the timing, and its own calls still are.
-    untimed.below += excess * static_cast<double>(timed.count) / calls;
+    // A sample that outgrows the gaps was slowed by the timing. So were the gaps after its calls.
+    untimed.below += 2 * excess * static_cast<double>(timed.count) / calls;
     untimed.above = std::min(untimed.above, most - untimed.total);
     untimed.unexplained = std::min(untimed.unexplained, most - untimed.total - untimed.above);
   }
