@@ -27,6 +27,9 @@ class QueueDevice final : public detail::Device {
   std::unique_ptr<DeviceClock> make_clock() const override {
     return std::make_unique<OpenClClock>(queue_.get());
   }
+  std::unique_ptr<DeviceClock> make_lane_clock(void* queue) const override {
+    return std::make_unique<OpenClClock>(static_cast<cl_command_queue>(queue));
+  }
   double clock_resolution_ms() const noexcept override { return 0; }
   void* stream() const override { return queue_.get(); }
   void synchronize() override { finish(queue_); }

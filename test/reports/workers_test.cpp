@@ -38,9 +38,12 @@ TEST(WorkerReportTests, TheMainThreadsPartOfASharedRegionIsInItsBaseOnBothClocks
   EXPECT_TRUE(contains(squeezed(printed(profile)), "setup 1 5.00 ms 5.00 ms 20.0%"));
 }
 
-TEST(WorkerReportTests, AloneTheyAreReportedAsAnyOthers) {
+TEST(WorkerReportTests, AloneTheyKeepOneBaseAndAreNamedAsWorkers) {
   const Region task = sample_region("task", 400);
-  EXPECT_EQ(printed(sample_profile({on_workers(task)})), printed(sample_profile({task})));
+  const std::string text = squeezed(printed(sample_profile({on_workers(task)})));
+  EXPECT_TRUE(contains(text, "task 1 400 ms 400 ms 100.0%"));
+  EXPECT_TRUE(contains(text, "Worker threads ran all these regions"));
+  EXPECT_FALSE(contains(printed(sample_profile({task})), "Worker"));
 }
 
 TEST(WorkerReportTests, RanksAreComparedByTheirMainThreads) {

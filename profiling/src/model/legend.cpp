@@ -44,6 +44,11 @@ std::vector<std::string> notes_on_bases(const Section& section) {
     notes.emplace_back(
         "The main thread also ran some of the workers' regions; that time is in both bases.");
   }
+  const auto is_workers = [](const Row& row) { return row.depth > 0 || row.region.worker_ms > 0; };
+  if (!section.rows.empty() && std::all_of(section.rows.begin(), section.rows.end(), is_workers)) {
+    notes.emplace_back(
+        "Worker threads ran all these regions, so their times are sums over threads.");
+  }
   if (section.summary.timer) {
     notes.emplace_back(
         "Timer: the spans that the program read. They may overlap regions, and are in no share.");
