@@ -65,6 +65,23 @@ TEST_P(SimulatedEnvironmentTests, ADestroyedStreamOfALaneIsNotTouched) {
               GetParam().kind == ExecutorKind::cuda ? "pack[^\n]* 1 +3.00 ms" : "close");
 }
 
+TEST_P(SimulatedEnvironmentTests, ABudgetQueuesNothingOnADestroyedBorrowedStream) {
+  const auto program = [&] {
+    setenv("LAPTIME_OVERHEAD", "1", 1);
+    charge_for_calls();
+    StreamOwner stream = gpu().create_stream();
+    const auto alive = gpu().borrow(stream.get());
+    auto destroyed = gpu().borrow(stream.get());
+    for (const auto& executor : {alive, destroyed}) {
+      for (int call = 0; call < 2000; ++call) busy_in(*executor, "work", 0.001);
+    }
+    stream.reset();
+    destroyed.reset();
+    std::exit(0);
+  };
+  EXPECT_EXIT(program(), testing::ExitedWithCode(0), "work +4000 +~");
+}
+
 LAPTIME_INSTANTIATE(SimulatedEnvironmentTests, backends());
 
 }  // namespace

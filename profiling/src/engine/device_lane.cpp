@@ -109,7 +109,8 @@ void DeviceLane::enqueue(const EventPair& events, const SpanOwner& owner,
 }
 
 void DeviceLane::mark_end(std::uint64_t skipped_calls) noexcept {
-  if (skipped_calls == skipped_calls_at_mark_ || stream_->is_retired) return;
+  if (skipped_calls == skipped_calls_at_mark_ || stream_->is_retired || stream_->is_forgotten)
+    return;
   const SpanLosses before = losses_;  // A mark that fails costs no call its span.
   try {
     EventPair events;

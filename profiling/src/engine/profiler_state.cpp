@@ -168,9 +168,9 @@ Ticks ProfilerState::close() {
 
 void ProfilerState::forget_stream() noexcept {
   const std::lock_guard lock(lock_);
-  if (stream_ != nullptr) stream_->clock->forget_stream();
+  if (stream_ != nullptr) stream_->forget();
   for (const auto& lane : lane_streams_) {
-    if (const std::shared_ptr<DeviceStream> stream = lane.lock()) stream->clock->forget_stream();
+    if (const std::shared_ptr<DeviceStream> stream = lane.lock()) stream->forget();
   }
 }
 

@@ -23,7 +23,7 @@ class LaneHandle {
   /// Does not wait. The pending spans are read later, if the runtime can do that without the
   /// stream.
   ~LaneHandle() {
-    if (!stream->is_retired.exchange(true)) stream->clock->forget_stream();
+    if (!stream->is_retired.exchange(true)) stream->forget();
   }
 
   OpenRegion open(std::string_view region, Work work, RegionKind kind) const {
