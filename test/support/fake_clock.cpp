@@ -148,7 +148,9 @@ bool FakeClock::capturing() noexcept {
 }
 
 ClockStatus FakeClock::order_after(DeviceClock& other) noexcept {
-  FakeStream& first = *static_cast<FakeClock&>(other).stream_;
+  const auto* fake = dynamic_cast<const FakeClock*>(&other);
+  if (fake == nullptr) return {ClockStatus::Code::declined, "", "the lane is no fake stream"};
+  FakeStream& first = *fake->stream_;
   const std::scoped_lock lock(stream_->mutex_, first.mutex_);
   stream_->busy_until_ = std::max(stream_->busy_until_, first.busy_until_);
   return {};

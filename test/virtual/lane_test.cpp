@@ -1,3 +1,4 @@
+#include <cmath>
 #include <thread>
 
 #include "virtual/fixture.hpp"
@@ -135,6 +136,8 @@ TEST_F(VirtualLaneTests, AWaitThatCannotOrderThrows) {
   EXPECT_TRUE(fails(*host, halo_of(*host), "no stream"));
   const auto profiler = on_stream();
   EXPECT_TRUE(fails(*profiler, halo_of(*host), "another executor"));
+  EXPECT_TRUE(fails(*profiler, profiler->lane("plain", std::make_unique<PlainClock>()), "no fake"));
+  EXPECT_FALSE(region_at(profiler->profile(), {"wait for plain"}).device);
   const Lane halo = halo_of(*profiler);
   halo.close();
   EXPECT_TRUE(fails(*profiler, halo, "closed"));
@@ -168,6 +171,47 @@ TEST_F(VirtualLaneTests, ClosingALaneReadsItAndLeavesTheOthers) {
   EXPECT_NEAR(device_ms(profile, {"pack"}), 2, 1e-9);
   EXPECT_NEAR(device_ms(profile, {"long"}), 500, 1e-9);
   EXPECT_FALSE(region_at(profile, {"later"}).device);
+}
+
+TEST_F(VirtualLaneTests, TheBoundHoldsForAClosedLaneThatWasBehindTheHost) {
+  side->costs = {4000, 2500, 500};
+  for (int phase = 0; phase < 100; phase += 10) {
+    const auto profiler = on_stream(with_budget(0.01));
+    const Lane halo = halo_of(*profiler);
+    for (int call = 0; call < 300; ++call) busy_on(halo, "pack", call % 100 == phase ? 0.5 : 0.02);
+    halo.close();
+    const Times times = region_at(profiler->profile(), {"pack"}).device.value();
+    EXPECT_NEAR(times.total_ms, 7.44, times.error_ms) << phase;
+  }
+}
+
+TEST_F(VirtualLaneTests, StreamsUnderOneNameAreNotSqueezedIntoTheTimeOfOne) {
+  const auto profiler = on_stream(with_budget(0.01));
+  const auto third = std::make_shared<FakeStream>();
+  side->costs = third->costs = {4000, 2500, 500};
+  const Lane left = halo_of(*profiler);
+  const Lane right = profiler->lane("halo", std::make_unique<FakeClock>(third));
+  for (int call = 0; call < 10'000; ++call) {
+    busy_on(left, "left", 0.02);
+    const auto region = right.region("right");
+    third->launch(from_ms(0.02));
+  }
+  const Profile profile = profiler->profile();
+  EXPECT_NEAR(device_ms(profile, {"left"}), 200, 20);
+  EXPECT_NEAR(device_ms(profile, {"right"}), 200, 20);
+}
+
+TEST_F(VirtualLaneTests, ABudgetWaitsForNoLaterWorkOnceATimedRegionHasEnded) {
+  charge_for_calls();
+  const auto profiler = on_stream(with_budget(0.01));
+  {
+    const auto loop = profiler->region("loop");
+    for (int call = 0; call < 2000; ++call) busy_in(*profiler, "step", 0.005);
+  }
+  busy(5000);
+  const Nanoseconds before = virtual_time::now();
+  EXPECT_TRUE(std::isfinite(region_at(profiler->profile(), {"loop", "step"}).device->error_ms));
+  EXPECT_LT(virtual_time::now() - before, from_ms(100));
 }
 
 TEST_F(VirtualLaneTests, LanesThatComeAndGoKeepFewEvents) {

@@ -111,8 +111,10 @@ TEST_F(WholeRunTests, PeekingAsksNothingOfTheDevice) {
   const auto profiler = on_stream();
   const auto outer = profiler->region("outer");
   busy_in(*profiler, "launch", 5);
+  profiler->add_work({8});
   sleep(2);
   const Profile profile = profiler->peek();
+  EXPECT_EQ(region_at(profile, {"outer"}).bytes, 8);
   EXPECT_EQ(stream->calls(FakeStream::Call::query) + stream->calls(FakeStream::Call::wait), 0U);
   EXPECT_NEAR(region_at(profile, {"outer"}).open_ms, 2, 1e-9);
   EXPECT_EQ(region_at(profile, {"outer", "launch"}).calls, 1U);

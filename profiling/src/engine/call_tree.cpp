@@ -115,7 +115,8 @@ void CallTree::reopen(Node& node) {
 }
 
 void CallTree::advance_history(Node& node, Ticks now) {
-  node.interval_end = figures_.histories.advance(node.history, now, node.calls - 1, node.host.sums);
+  node.interval_end = figures_.histories.advance(node.history, now, node.calls - 1, node.host.sums,
+                                                 figures_.in_use.size());
 }
 
 void CallTree::add_count(Node& node, std::string_view counter, double amount) noexcept try {

@@ -72,6 +72,10 @@ struct alignas(64) Node {
 
   void count_call(const Work& work) noexcept {
     ++calls;
+    add_work(work);
+  }
+
+  void add_work(const Work& work) noexcept {
     bytes += work.bytes;
     flops += work.flops;
   }

@@ -103,20 +103,19 @@ bool DeviceLane::has_reached(const Event& event) const noexcept {
   return read_guarded(clock(), true, [&] { return clock().query(event.handle); }).ok();
 }
 
-void DeviceLane::enqueue(const EventPair& events, const SpanOwner& owner,
-                         bool needs_position) noexcept {
+void DeviceLane::enqueue(const EventPair& events, const SpanOwner& owner, bool needs_position,
+                         std::uint64_t skipped_calls) noexcept {
+  if (owner.sample) skipped_calls_at_mark_ = skipped_calls;
   at(size_++) = {events, owner, needs_position};
 }
 
 void DeviceLane::mark_end(std::uint64_t skipped_calls) noexcept {
-  if (skipped_calls == skipped_calls_at_mark_ || stream_->is_retired || stream_->is_forgotten)
-    return;
-  const SpanLosses before = losses_;  // A mark that fails costs no call its span.
+  if (skipped_calls == skipped_calls_at_mark_ || stream_->is_forgotten) return;
+  const SpanLosses before = losses_;  // No call lacks a span if this fails, so no warning.
   try {
     EventPair events;
     if (begin(events, true).ok() && end(events).ok()) {
-      enqueue(events, {0, 0, 0, SpanOwner::Sample{}}, false);
-      skipped_calls_at_mark_ = skipped_calls;
+      enqueue(events, {0, 0, 0, SpanOwner::Sample{}}, false, skipped_calls);
     }
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the end stays unknown.
   }
@@ -156,7 +155,8 @@ StreamTime DeviceLane::time_of(Event& stop, Ticks host_end) {
   const bool linked = anchor_.handle != nullptr &&
                       clock().elapsed(anchor_.handle, stop.handle, since_anchor_ms).ok() &&
                       is_possible_span(since_anchor_ms);
-  // The host's time makes an origin that the thread's other streams do not have.
+  // Times can be compared only if they have one origin. A new chain of anchors is named after the
+  // host's time, so that no other chain of this thread has the same.
   const StreamTime time =
       linked ? StreamTime{anchor_time_.origin, anchor_time_.ns + to_ns(since_anchor_ms)}
              : StreamTime{std::max(host_end, anchor_time_.origin + 1), 0};

@@ -20,8 +20,9 @@ struct SpanOwner {
   struct Sample {
     float stands_for = 0;      ///< How many untimed calls.
     float skipped_before = 0;  ///< The region's calls since its last timed one.
-    bool kept_up = false;      ///< The stream with the host. If not, the rest are 0.
-    float own_cost_ns = 0;     ///< The thread's calls to the clock since that last timed call.
+    /// Whether the stream had no backlog. The members below are 0 if it had one.
+    bool kept_up = false;
+    float own_cost_ns = 0;  ///< The thread's calls to the clock since that last timed call.
     float record_cost_ns = 0;
     /// A span no longer than this ended on an idle stream, and so includes a record's cost.
     float idle_bound_ns = 0;
@@ -102,7 +103,10 @@ class DeviceLane {
   /// Whether the device has passed an event that this thread recorded.
   bool has_reached(const Event& event) const noexcept;
 
-  void enqueue(const EventPair& events, const SpanOwner& owner, bool needs_position) noexcept;
+  /// `skipped_calls` is how many of its calls the thread has skipped so far, all before these
+  /// events.
+  void enqueue(const EventPair& events, const SpanOwner& owner, bool needs_position,
+               std::uint64_t skipped_calls) noexcept;
   void give_back(const EventPair& events) noexcept;
 
   /// Queues an empty span, whose end shows how long the calls after the last timed one took. Does

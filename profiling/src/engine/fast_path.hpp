@@ -122,8 +122,8 @@ template <class Body>
                                                               const ThreadState& thread) noexcept {
   return in_fast_path(thread, [&]() LAPTIME_INLINE {
     Frame& top = stack_.top();
-    if (!top.recorded() || top.token < from) return false;
-    top.add_work(work);
+    if (!top.recorded() || top.timing == Frame::Timing::captured || top.token < from) return false;
+    top.node->add_work(work);
     return true;
   });
 }

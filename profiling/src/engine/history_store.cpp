@@ -54,7 +54,7 @@ void HistoryStore::double_width(HistoryCursor& cursor) noexcept {
 }
 
 Ticks HistoryStore::advance(HistoryCursor& cursor, Ticks now, std::uint64_t calls,
-                            const DurationSums& host) {
+                            const DurationSums& host, std::size_t regions) {
   const Reshaping reshaping;
   const std::uint64_t now_ms = std::max(ms_at(now), cursor.current_ms);
   if (cursor.has_begun) {
@@ -68,6 +68,10 @@ Ticks HistoryStore::advance(HistoryCursor& cursor, Ticks now, std::uint64_t call
     cursor.first_ms = now_ms;
     cursor.has_begun = true;
   }
+  // Each region pays for a new interval with a few cache misses. Many regions therefore get longer
+  // intervals, which keeps that to about 1% of the time.
+  constexpr std::size_t regions_per_ms = 32;
+  while ((regions_per_ms << cursor.width_bits) < regions) double_width(cursor);
   cursor.current_ms = now_ms;
   const std::uint64_t end_ms = ((now_ms >> cursor.width_bits) + 1) << cursor.width_bits;
   return origin_ + static_cast<Ticks>(static_cast<double>(end_ms) / ms_per_tick());

@@ -37,8 +37,9 @@ class HistoryStore {
   void keep_spare_blocks();
 
   /// Ends the current interval, for a call that ended at `now` and is not yet in `calls` or `host`.
-  /// Gives the time at which the next interval ends.
-  Ticks advance(HistoryCursor& cursor, Ticks now, std::uint64_t calls, const DurationSums& host);
+  /// Gives the time at which the next interval ends. The thread has that many `regions`.
+  Ticks advance(HistoryCursor& cursor, Ticks now, std::uint64_t calls, const DurationSums& host,
+                std::size_t regions);
 
   /// Spans are read long after their calls, so they are put in their intervals one by one.
   void add_device_span(HistoryCursor& cursor, Ticks host_end, std::uint64_t duration_ns);

@@ -25,7 +25,7 @@ std::uint64_t Recorder::open_on_lane(const std::shared_ptr<DeviceStream>& stream
   DeviceLane* lane = nullptr;
   if (times_on_device_ && !stream->is_retired) {
     lane = lanes_.find(*stream);
-    if (lane == nullptr) lane = &lanes_.add(stream, *this);
+    if (lane == nullptr) lane = &lanes_.add(stream, *this, usage_.skipped_calls);
   }
   return open_locked(name, work, kind, ticket, stream->lane, lane);
 }
@@ -208,7 +208,8 @@ void Recorder::finish_on_device(Frame& frame, Ticks end) noexcept {
   } else if (const ClockStatus status = frame.lane->end(frame.events); status.ok()) {
     SpanOwner owner{frame.node->id, frame.slot, end, std::nullopt};
     if (sampler_.active()) owner.sample = describe_sample(frame, end);
-    frame.lane->enqueue(frame.events, owner, frame.slot != TimelineLog::no_slot);
+    frame.lane->enqueue(frame.events, owner, frame.slot != TimelineLog::no_slot,
+                        usage_.skipped_calls);
   } else if (status.code == ClockStatus::Code::capturing) {
     frame.timing = Timing::captured;
   }
@@ -264,6 +265,11 @@ void Recorder::receive(const FinishedSpan& span) {
   }
 }
 
+void Recorder::leave_device_untimed() noexcept {
+  const std::lock_guard lock(lock_);
+  if (stack_.top().recorded()) leave_lane(stack_.top());
+}
+
 void Recorder::note_stray_pop() noexcept {
   const std::lock_guard lock(lock_);
   incidents_.stray_pops.note(*stack_.top().node);
@@ -283,11 +289,7 @@ Frame* Recorder::frame_for_work(bool warns) noexcept {
 
 void Recorder::add_work(Work work, bool warns) noexcept {
   const std::lock_guard lock(lock_);
-  Frame* frame = frame_for_work(warns);
-  if (frame == nullptr) return;
-  if (frame->recorded()) return frame->add_work(work);
-  frame->node->bytes += work.bytes;
-  frame->node->flops += work.flops;
+  if (Frame* frame = frame_for_work(warns)) frame->node->add_work(work);
 }
 
 void Recorder::add_count(std::string_view counter, double amount, bool warns) noexcept {

@@ -52,6 +52,9 @@ class alignas(64) Recorder final : SpanReceiver {
   bool pop() noexcept;
   void note_stray_pop() noexcept;
 
+  /// Gives the innermost call no device span.
+  void leave_device_untimed() noexcept;
+
   /// The tokens of the innermost recorded call and of the last call of any kind; 0 if there is
   /// none.
   struct Innermost {

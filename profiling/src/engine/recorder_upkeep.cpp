@@ -74,9 +74,8 @@ bool Recorder::copy_to(ThreadCopy& copy, Timeline* timeline, std::uint32_t threa
   copy.incidents = incidents_;
   copy.span_losses = lanes_.losses();
   copy.unread_spans = 0;
-  copy.stream_ends.clear();
+  lanes_.list_ends(copy.stream_ends, usage_.skipped_calls);
   for (const DeviceLane& lane : lanes_) {
-    copy.stream_ends.push_back(lane.known_end(usage_.skipped_calls));
     copy.unread_spans += lane.unread();
     if (lane.unread() > 0) copy.unread_because = lane.last_read();
   }
@@ -127,7 +126,7 @@ void Recorder::release_device(const DeviceStream* only) noexcept {
     for (Frame& frame : stack_) {
       if (frame.its_lane() == &lane) leave_lane(frame);
     }
-    lanes_.remove(lane);
+    lanes_.remove(lane, usage_.skipped_calls);
   }
   if (only != nullptr) return;
   uses_own_lane_ = false;

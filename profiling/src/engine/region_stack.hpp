@@ -45,11 +45,6 @@ struct Frame {
   Ticks device_cost;
   Ticks waited;  ///< Kept for sampled calls alone.
 
-  void add_work(const Work& more) noexcept {
-    work.bytes += more.bytes;
-    work.flops += more.flops;
-  }
-
   bool recorded() const noexcept { return timing < Timing::unrecorded; }
   bool timed() const noexcept { return timing <= Timing::host_without_events; }
   /// Null unless the call is meant to be timed on the device.

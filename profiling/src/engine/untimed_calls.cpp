@@ -11,8 +11,9 @@ namespace {
 constexpr double standard_errors = 3;
 // A smaller sample does not tell its own standard error.
 constexpr double fewest_samples = 8;
-// The bound may fail 2% of the time. That is how often a sample misses all calls of a kind of which
-// it should have met four, and how often a run's longest call lies in a given 2% of its calls.
+// Both follow from letting the bound fail in 2% of runs. A sample that should meet four calls of
+// some kind meets none that often (e to the power -4). And if 2% of the calls are unseen, the run's
+// longest call is among them that often.
 constexpr double missed_samples = 4;
 constexpr double largest_unseen_share = 0.02;
 // Where long calls recur within a gap, gaps differ only by one such call more or less. The gaps'
@@ -28,10 +29,11 @@ void widen_by_gaps(UntimedCalls& untimed, const Gaps& gaps, double sample_size, 
   const double deviation =
       std::sqrt(std::max(gaps.variance() - jitter * gaps.stride_calls() / gaps.count, 0.0));
   const double missed_calls = missed_samples * calls / sample_size;
-  // The gaps give the variance of all calls, and so a standard error that no luck can shrink.
+  // The gaps hold all calls, so this standard error is right even if the sample met no long one.
   const double uneven = deviation * std::hypot(standard_errors * std::sqrt(calls),
                                                recurring_call_in_deviations * missed_calls);
-  // That overstates a single long call, which added no more than the time lost to the best pace.
+  // That overstates one very long call. All long calls together added at most the time by which the
+  // run was slower than it would have been at the pace of its fastest gap.
   const double lost = (pace - gaps.fastest_pace) * (calls + gaps.count);
   const double slack = std::max(pace - mean, 0.0) * gaps.length_with_slack / gaps.length;
   const double trailing = gaps.trailing_length - pace * gaps.trailing_calls;
@@ -80,7 +82,8 @@ UntimedCalls estimate_untimed(double calls, const DurationSums& timed,
     const double excess = std::max(untimed.total - most, 0.0);
     untimed.total -= excess;
     if (most > 0) untimed.below += gaps.own_cost * untimed.total / most;
-    // A sample that outgrows the gaps was slowed by the timing. So were the gaps after its calls.
+    // An estimate that exceeds the gaps shows that timing slows a call. Then the timed calls are
+    // too long by as much, and so are the gaps that follow them.
     untimed.below += 2 * excess * static_cast<double>(timed.count) / calls;
     untimed.above = std::min(untimed.above, most - untimed.total);
     untimed.unexplained = std::min(untimed.unexplained, most - untimed.total - untimed.above);

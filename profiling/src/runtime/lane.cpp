@@ -65,8 +65,10 @@ void Profiler::wait_for(const Lane& lane) {
   }
   const ScopedRegion timed = region(handle.wait_name);
   const ClockStatus status = own->clock->order_after(*handle.stream->clock);
-  if (status.code == ClockStatus::Code::failed) fail(detail::describe_failure(status));
-  if (!status.ok()) fail(status.reason);
+  if (status.ok()) return;
+  // An empty span would read as a lane that was wholly hidden.
+  if (timed.region_.recorder != nullptr) timed.region_.recorder->leave_device_untimed();
+  fail(status.code == ClockStatus::Code::failed ? detail::describe_failure(status) : status.reason);
 }
 
 const std::string& Lane::name() const noexcept { return handle_->name; }

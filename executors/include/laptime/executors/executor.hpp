@@ -65,8 +65,9 @@ class LAPTIME_EXPORT Executor {
   /// Call it outside timed work. Throws DeviceError.
   double measure_bandwidth();
 
-  /// Times a further stream of this device in the same tree. The stream is borrowed, and null is the
-  /// legacy default stream. Throws InputError for another vendor's stream, and as Profiler::lane().
+  /// Times a further stream of this device in the same tree. The stream is borrowed, and null is
+  /// the legacy default stream. Throws InputError for another vendor's stream, and as
+  /// Profiler::lane().
   Lane lane(std::string name, CUstream_st* stream);
   Lane lane(std::string name, ihipStream_t* stream);
   Lane lane(std::string name, std::nullptr_t);

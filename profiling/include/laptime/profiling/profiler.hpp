@@ -160,14 +160,15 @@ class LAPTIME_EXPORT Profiler {
   void add_to_timeline(RegionName name, std::uint32_t stream, std::int64_t begin_ns,
                        std::int64_t end_ns);
 
-  /// A snapshot of all threads' regions. Waits for the events of finished regions alone.
+  /// A snapshot of all threads' regions. Waits for the events of finished regions alone, except
+  /// that after calls that a budget skipped it waits for all that has been queued on their stream.
   Profile profile();
 
   /// As profile(), but it cannot hang: it makes no vendor call, so the latest calls have no device
   /// time yet, and it gives up on a thread that stays in the driver. It leaves out the timeline.
   Profile peek();
 
-  /// Forgets all regions and the timer's spans. Regions that are open count from now.
+  /// Forgets all regions and spans, the timer's too. Regions that are open count from now.
   void reset();
 
   /// Waits for pending events, reads and frees them. Later regions get host times only.
