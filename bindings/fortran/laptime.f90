@@ -3,6 +3,8 @@
 ! Blanks at the end of a string are ignored. An amount is an integer of 8 to 64 bits or a real of
 ! 32 or 64. A call that can fail has an optional `status`. Where `executor` is optional, the default
 ! is the process profiler.
+!
+! Every procedure is `recursive`, or -fcheck=all would abort when two threads are in one at once.
 module laptime
   use, intrinsic :: iso_c_binding
   use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64, output_unit
@@ -39,44 +41,44 @@ module laptime
 
 contains
 
-  subroutine laptime_push(name)
+  recursive subroutine laptime_push(name)
     character(*), intent(in) :: name
     if (gate == skip_calls) return
     if (gate == undecided) call c_f_pointer(c_gate_address(), gate)
     call c_push(name, len(name, c_size_t))
   end subroutine
 
-  subroutine laptime_pop()
+  recursive subroutine laptime_pop()
     if (gate /= skip_calls) call c_pop()
   end subroutine
 
-  subroutine laptime_add_work(bytes, flops)
+  recursive subroutine laptime_add_work(bytes, flops)
     class(*), intent(in), optional :: bytes, flops
     if (gate /= skip_calls) call c_add_work(number(bytes, 0), number(flops, 0))
   end subroutine
 
-  subroutine laptime_count(name, amount)
+  recursive subroutine laptime_count(name, amount)
     character(*), intent(in) :: name
     class(*), intent(in), optional :: amount
     if (gate /= skip_calls) call c_count(name, len(name, c_size_t), number(amount, 1))
   end subroutine
 
-  subroutine laptime_mark(name)
+  recursive subroutine laptime_mark(name)
     character(*), intent(in) :: name
     call c_mark(name, len(name, c_size_t))
   end subroutine
 
   ! No function here gives an allocatable string, whose length gfortran shares among threads.
-  pure integer function length_of_last_error()
+  recursive pure integer function length_of_last_error()
     length_of_last_error = int(c_strlen(c_last_error()))
   end function
 
-  pure function laptime_last_error() result(message)
+  recursive pure function laptime_last_error() result(message)
     character(length_of_last_error()) :: message
     call c_strncpy(message, c_last_error(), len(message, c_size_t))
   end function
 
-  subroutine create_executor_on_pointer(executor, backend, stream, device, label, status)
+  recursive subroutine create_executor_on_pointer(executor, backend, stream, device, label, status)
     type(laptime_executor), intent(out) :: executor
     integer, intent(in) :: backend
     type(c_ptr), intent(in), optional :: stream
@@ -93,7 +95,7 @@ contains
                                         or_else(device, laptime_current_device), terminated(name)))
   end subroutine
 
-  subroutine create_executor_on_integer(executor, backend, stream, device, label, status)
+  recursive subroutine create_executor_on_integer(executor, backend, stream, device, label, status)
     type(laptime_executor), intent(out) :: executor
     integer, intent(in) :: backend
     integer(int64), intent(in) :: stream
@@ -104,20 +106,20 @@ contains
                                     label, status)
   end subroutine
 
-  subroutine laptime_executor_close(executor, status)
+  recursive subroutine laptime_executor_close(executor, status)
     type(laptime_executor), intent(in) :: executor
     integer, intent(out), optional :: status
     call give(status, c_executor_close(executor))
   end subroutine
 
-  subroutine laptime_executor_destroy(executor, status)
+  recursive subroutine laptime_executor_destroy(executor, status)
     type(laptime_executor), intent(in) :: executor
     integer, intent(out), optional :: status
     call give(status, c_executor_destroy(executor))
   end subroutine
 
-  subroutine laptime_enable(executor, timeline, timeline_keeps_newest, host_times_only, &
-      timeline_limit, overhead_budget, status)
+  recursive subroutine laptime_enable(executor, timeline, timeline_keeps_newest, &
+      host_times_only, timeline_limit, overhead_budget, status)
     type(laptime_executor), intent(in), optional :: executor
     logical, intent(in), optional :: timeline, timeline_keeps_newest, host_times_only
     integer, intent(in), optional :: timeline_limit
@@ -133,25 +135,25 @@ contains
     call give(status, c_enable(or_process(executor), options))
   end subroutine
 
-  subroutine laptime_disable(executor, status)
+  recursive subroutine laptime_disable(executor, status)
     type(laptime_executor), intent(in), optional :: executor
     integer, intent(out), optional :: status
     call give(status, c_disable(or_process(executor)))
   end subroutine
 
-  pure function laptime_is_enabled(executor) result(is_enabled)
+  recursive pure function laptime_is_enabled(executor) result(is_enabled)
     type(laptime_executor), intent(in), optional :: executor
     logical :: is_enabled
     is_enabled = c_is_enabled(or_process(executor)) /= 0
   end function
 
-  subroutine laptime_reset(executor, status)
+  recursive subroutine laptime_reset(executor, status)
     type(laptime_executor), intent(in), optional :: executor
     integer, intent(out), optional :: status
     call give(status, c_reset(or_process(executor)))
   end subroutine
 
-  subroutine laptime_executor_push(executor, name)
+  recursive subroutine laptime_executor_push(executor, name)
     type(laptime_executor), intent(in) :: executor
     character(*), intent(in) :: name
     if (gate == skip_calls) return
@@ -159,39 +161,39 @@ contains
     call c_executor_push(executor, name, len(name, c_size_t))
   end subroutine
 
-  subroutine laptime_executor_pop(executor)
+  recursive subroutine laptime_executor_pop(executor)
     type(laptime_executor), intent(in) :: executor
     if (gate /= skip_calls) call c_executor_pop(executor)
   end subroutine
 
-  subroutine laptime_executor_add_work(executor, bytes, flops)
+  recursive subroutine laptime_executor_add_work(executor, bytes, flops)
     type(laptime_executor), intent(in) :: executor
     class(*), intent(in), optional :: bytes, flops
     call c_executor_add_work(executor, number(bytes, 0), number(flops, 0))
   end subroutine
 
-  subroutine laptime_executor_count(executor, name, amount)
+  recursive subroutine laptime_executor_count(executor, name, amount)
     type(laptime_executor), intent(in) :: executor
     character(*), intent(in) :: name
     class(*), intent(in), optional :: amount
     call c_executor_count(executor, name, len(name, c_size_t), number(amount, 1))
   end subroutine
 
-  subroutine laptime_get_time_ms(executor, ms, status)
+  recursive subroutine laptime_get_time_ms(executor, ms, status)
     type(laptime_executor), intent(in) :: executor
     real(c_double), intent(out) :: ms
     integer, intent(out), optional :: status
     call give(status, c_get_time_ms(executor, ms))
   end subroutine
 
-  subroutine laptime_try_get_time_ms(executor, ms, status)
+  recursive subroutine laptime_try_get_time_ms(executor, ms, status)
     type(laptime_executor), intent(in) :: executor
     real(c_double), intent(out) :: ms
     integer, intent(out), optional :: status
     call give(status, c_try_get_time_ms(executor, ms))
   end subroutine
 
-  function laptime_span_begin(executor, name, bytes, flops) result(span)
+  recursive function laptime_span_begin(executor, name, bytes, flops) result(span)
     type(laptime_executor), intent(in) :: executor
     character(*), intent(in) :: name
     class(*), intent(in), optional :: bytes, flops
@@ -199,7 +201,7 @@ contains
     span = c_span_begin(executor, name, len(name, c_size_t), number(bytes, 0), number(flops, 0))
   end function
 
-  subroutine create_lane_on_pointer(lane, executor, name, stream, status)
+  recursive subroutine create_lane_on_pointer(lane, executor, name, stream, status)
     type(laptime_lane), intent(out) :: lane
     type(laptime_executor), intent(in) :: executor
     character(*), intent(in) :: name
@@ -208,7 +210,7 @@ contains
     call give(status, c_lane_create(lane, executor, terminated(name), stream))
   end subroutine
 
-  subroutine create_lane_on_integer(lane, executor, name, stream, status)
+  recursive subroutine create_lane_on_integer(lane, executor, name, stream, status)
     type(laptime_lane), intent(out) :: lane
     type(laptime_executor), intent(in) :: executor
     character(*), intent(in) :: name
@@ -217,32 +219,32 @@ contains
     call create_lane_on_pointer(lane, executor, name, transfer(stream, c_null_ptr), status)
   end subroutine
 
-  subroutine laptime_lane_close(lane, status)
+  recursive subroutine laptime_lane_close(lane, status)
     type(laptime_lane), intent(in) :: lane
     integer, intent(out), optional :: status
     call give(status, c_lane_close(lane))
   end subroutine
 
-  subroutine laptime_lane_destroy(lane, status)
+  recursive subroutine laptime_lane_destroy(lane, status)
     type(laptime_lane), intent(in) :: lane
     integer, intent(out), optional :: status
     call give(status, c_lane_destroy(lane))
   end subroutine
 
-  subroutine laptime_lane_push(lane, name)
+  recursive subroutine laptime_lane_push(lane, name)
     type(laptime_lane), intent(in) :: lane
     character(*), intent(in) :: name
     call c_lane_push(lane, name, len(name, c_size_t))
   end subroutine
 
-  subroutine laptime_wait_for(executor, lane, status)
+  recursive subroutine laptime_wait_for(executor, lane, status)
     type(laptime_executor), intent(in) :: executor
     type(laptime_lane), intent(in) :: lane
     integer, intent(out), optional :: status
     call give(status, c_wait_for(executor, lane))
   end subroutine
 
-  subroutine laptime_save(executor, path, status)
+  recursive subroutine laptime_save(executor, path, status)
     type(laptime_executor), intent(in) :: executor
     character(*), intent(in) :: path
     integer, intent(out), optional :: status
@@ -250,7 +252,7 @@ contains
   end subroutine
 
   ! Writes through Fortran's unit, so that the table keeps its place among the program's output.
-  subroutine laptime_print(executor, unit, status)
+  recursive subroutine laptime_print(executor, unit, status)
     type(laptime_executor), intent(in), optional :: executor
     integer, intent(in), optional :: unit
     integer, intent(out), optional :: status
@@ -271,7 +273,8 @@ contains
     if (present(status)) status = merge(code, laptime_failed, write_code == 0)
   end subroutine
 
-  subroutine laptime_autosave_create(autosave, executors, files, interval_seconds, signal, status)
+  recursive subroutine laptime_autosave_create(autosave, executors, files, interval_seconds, &
+      signal, status)
     type(laptime_autosave), intent(out) :: autosave
     type(laptime_executor), intent(in) :: executors(:)
     character(*), intent(in) :: files
@@ -283,39 +286,39 @@ contains
                                         or_else(signal, 0)))
   end subroutine
 
-  subroutine laptime_autosave_save(autosave, status)
+  recursive subroutine laptime_autosave_save(autosave, status)
     type(laptime_autosave), intent(in) :: autosave
     integer, intent(out), optional :: status
     call give(status, c_autosave_save(autosave))
   end subroutine
 
-  subroutine laptime_autosave_destroy(autosave, status)
+  recursive subroutine laptime_autosave_destroy(autosave, status)
     type(laptime_autosave), intent(in) :: autosave
     integer, intent(out), optional :: status
     call give(status, c_autosave_destroy(autosave))
   end subroutine
 
-  subroutine laptime_profile_create(profile, executors, status)
+  recursive subroutine laptime_profile_create(profile, executors, status)
     type(laptime_profile), intent(out) :: profile
     type(laptime_executor), intent(in) :: executors(:)
     integer, intent(out), optional :: status
     call give(status, c_profile_create(profile, executors, size(executors, kind=c_size_t)))
   end subroutine
 
-  subroutine laptime_profile_destroy(profile, status)
+  recursive subroutine laptime_profile_destroy(profile, status)
     type(laptime_profile), intent(in) :: profile
     integer, intent(out), optional :: status
     call give(status, c_profile_destroy(profile))
   end subroutine
 
-  subroutine laptime_profile_save(profile, path, status)
+  recursive subroutine laptime_profile_save(profile, path, status)
     type(laptime_profile), intent(in) :: profile
     character(*), intent(in) :: path
     integer, intent(out), optional :: status
     call give(status, c_profile_save(profile, terminated(path)))
   end subroutine
 
-  subroutine laptime_profile_table(profile, table, status)
+  recursive subroutine laptime_profile_table(profile, table, status)
     type(laptime_profile), intent(in) :: profile
     character(:), allocatable, intent(out) :: table
     integer, intent(out), optional :: status
@@ -327,7 +330,7 @@ contains
     table = table(:needed)
   end subroutine
 
-  subroutine laptime_profile_region(profile, path, figures, status)
+  recursive subroutine laptime_profile_region(profile, path, figures, status)
     type(laptime_profile), intent(in) :: profile
     character(*), intent(in) :: path
     type(laptime_figures), intent(out) :: figures
@@ -335,7 +338,7 @@ contains
     call give(status, c_profile_region(profile, terminated(path), figures))
   end subroutine
 
-  subroutine laptime_profile_counter(profile, path, name, total, status)
+  recursive subroutine laptime_profile_counter(profile, path, name, total, status)
     type(laptime_profile), intent(in) :: profile
     character(*), intent(in) :: path, name
     real(c_double), intent(out) :: total
@@ -343,7 +346,7 @@ contains
     call give(status, c_profile_counter(profile, terminated(path), terminated(name), total))
   end subroutine
 
-  subroutine laptime_profile_span(profile, name, figures, status)
+  recursive subroutine laptime_profile_span(profile, name, figures, status)
     type(laptime_profile), intent(in) :: profile
     character(*), intent(in) :: name
     type(laptime_figures), intent(out) :: figures
@@ -351,26 +354,26 @@ contains
     call give(status, c_profile_span(profile, terminated(name), figures))
   end subroutine
 
-  subroutine give(status, code)
+  recursive subroutine give(status, code)
     integer, intent(out), optional :: status
     integer(c_int), intent(in) :: code
     if (present(status)) status = code
   end subroutine
 
   ! Only for calls that set up or report. Those that record pass the string as it is.
-  function terminated(text)
+  recursive function terminated(text)
     character(*), intent(in) :: text
     character(len_trim(text) + 1, c_char) :: terminated
     terminated = trim(text)//c_null_char
   end function
 
-  pure type(laptime_executor) function or_process(executor)
+  recursive pure type(laptime_executor) function or_process(executor)
     type(laptime_executor), intent(in), optional :: executor
     or_process = laptime_process()
     if (present(executor)) or_process = executor
   end function
 
-  integer(c_int) function or_else(given, default)
+  recursive integer(c_int) function or_else(given, default)
     integer, intent(in), optional :: given
     integer, intent(in) :: default
     or_else = int(default, c_int)
@@ -378,7 +381,7 @@ contains
   end function
 
   ! Any other type gives -1, which counts as 0 in an amount and is refused in an option.
-  real(c_double) function number(given, default)
+  recursive real(c_double) function number(given, default)
     class(*), intent(in), optional :: given
     integer, intent(in) :: default
     number = real(default, c_double)

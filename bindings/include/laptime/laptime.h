@@ -2,7 +2,11 @@
  *
  * Every call is safe from any thread. A region is popped on the thread that pushed it. Strings
  * need only live through the call. Given a null or stale handle, a call returns
- * LAPTIME_BAD_HANDLE, or does nothing if it returns no status. */
+ * LAPTIME_BAD_HANDLE, or does nothing if it returns no status.
+ *
+ * Each push needs the pop of its own family: laptime_pop for laptime_push, laptime_executor_pop for
+ * laptime_executor_push, and laptime_lane_pop for laptime_lane_push. Pop before you destroy the
+ * executor or lane. Recording may raise the floating-point inexact flag, and no other. */
 
 #ifndef LAPTIME_LAPTIME_H
 #define LAPTIME_LAPTIME_H
@@ -39,7 +43,8 @@ extern "C" {
 LAPTIME_API void laptime_push(const char* name);
 LAPTIME_API void laptime_pop(void);
 
-/* Adds to the innermost region's bytes moved and floating-point operations. */
+/* Adds to the innermost region's bytes moved and floating-point operations. This and laptime_count
+ * see only the calling thread's regions, so each worker thread needs a push of its own. */
 LAPTIME_API void laptime_add_work(double bytes, double flops);
 
 /* Adds to a named sum of the innermost region. */
@@ -82,7 +87,7 @@ typedef struct laptime_options {
   int timeline_keeps_newest; /* A full timeline drops its oldest entries, not the later ones. */
   int host_times_only;       /* Regions make no vendor call. The timer still does. */
   size_t timeline_limit;     /* How many entries the timeline keeps; 0 for a million. */
-  double overhead_budget;    /* The share of the run (0.01 is 1%) that timing may cost; 0: any. */
+  double overhead_budget;    /* The share of the run that timing may cost; 0 times every call. */
 } laptime_options;
 
 /* The process profiler, as a host executor that cannot be destroyed. */
@@ -104,6 +109,8 @@ LAPTIME_API laptime_status laptime_executor_destroy(laptime_executor executor);
 /* Switches on, or changes the options, which may be null. What was recorded stays. */
 LAPTIME_API laptime_status laptime_enable(laptime_executor executor,
                                           const laptime_options* options);
+
+/* laptime_push still records inside a region that is open, until that region is popped. */
 LAPTIME_API laptime_status laptime_disable(laptime_executor executor);
 LAPTIME_API int laptime_is_enabled(laptime_executor executor);
 
@@ -157,7 +164,8 @@ LAPTIME_API laptime_status laptime_wait_for(laptime_executor executor, laptime_l
 
 /* ---- Reports -------------------------------------------------------------------------------- */
 
-/* Writes the format that the ending names: .json, .trace.json, .html, .csv or .txt. */
+/* Writes the format that the ending names: .json, .trace.json, .html, .csv or .txt. The path is
+ * taken literally: %r and the like are not replaced. */
 LAPTIME_API laptime_status laptime_save(laptime_executor executor, const char* path);
 
 /* Writes the table. A null `file` is standard output. */
@@ -231,9 +239,9 @@ LAPTIME_API laptime_status laptime_profile_span(laptime_profile profile, const c
                                                 laptime_figures* figures);
 
 /* ---- For other languages -----------------------------------------------------------------------
- * The same calls for a name that has a length and needs no zero at its end. For the `_n` ones,
- * a length of SIZE_MAX means that it has one. The `_padded` ones ignore blanks and zeros at its
- * end, as Fortran needs. */
+ * The same calls for a name that has a length and needs no zero at its end. The `_n` ones also
+ * take SIZE_MAX as the length, and then read the name up to its terminating zero. The `_padded`
+ * ones ignore blanks and zeros at the name's end, as Fortran needs. */
 
 LAPTIME_API void laptime_push_n(const char* name, size_t length);
 LAPTIME_API void laptime_executor_push_n(laptime_executor executor, const char* name,
