@@ -258,6 +258,7 @@ contains
     integer, intent(out), optional :: status
     type(laptime_profile) :: profile
     character(:), allocatable :: table
+    character(200) :: why
     integer :: code, write_code, first, last
     table = ""
     write_code = 0
@@ -267,10 +268,11 @@ contains
     first = 1
     do last = 1, len(table)
       if (table(last:last) /= c_new_line .or. write_code /= 0) cycle
-      write (or_else(unit, output_unit), "(a)", iostat=write_code) table(first:last - 1)
+      write (or_else(unit, output_unit), "(a)", iostat=write_code, iomsg=why) table(first:last - 1)
       first = last + 1
     end do
-    if (present(status)) status = merge(code, laptime_failed, write_code == 0)
+    if (write_code /= 0) code = c_print_failed(terminated(why))
+    if (present(status)) status = code
   end subroutine
 
   recursive subroutine laptime_autosave_create(autosave, executors, files, interval_seconds, &

@@ -92,6 +92,10 @@
       character(kind=c_char), intent(in) :: name(*)
       integer(c_size_t), value :: length
     end subroutine
+    integer(c_int) function c_print_failed(why) bind(c, name="laptime_internal_print_failed")
+      import
+      character(kind=c_char), intent(in) :: why(*)
+    end function
     pure function c_last_error() bind(c, name="laptime_last_error")
       import
       type(c_ptr) :: c_last_error

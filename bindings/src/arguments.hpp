@@ -31,8 +31,12 @@ inline double at_least_zero(double amount) noexcept {
   return std::isgreater(amount, 0.0) ? amount : 0;
 }
 
+/// One infinite or huge amount would wipe out all the others in its region's sum.
 inline Work work_of(double bytes, double flops) noexcept {
-  return {at_least_zero(bytes), at_least_zero(flops)};
+  const auto usable = [](double amount) {
+    return std::isless(amount, 1e60) ? at_least_zero(amount) : 0;
+  };
+  return {usable(bytes), usable(flops)};
 }
 
 }  // namespace laptime::bindings

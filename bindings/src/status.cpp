@@ -41,6 +41,11 @@ laptime_status status_of_exception(const char* function) noexcept try {
 
 }  // namespace laptime::bindings
 
+laptime_status laptime_internal_print_failed(const char* why) {
+  using namespace laptime::bindings;
+  return with_status("laptime_print", [&] { throw laptime::Error(not_null(why, "why")); });
+}
+
 const char* laptime_last_error() {
   using namespace laptime::bindings;
   if (lacked_memory_for_message) return "a call failed, and there was no memory to say why";

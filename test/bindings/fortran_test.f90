@@ -146,7 +146,12 @@ contains
   subroutine reports()
     type(laptime_executor) :: executor
     type(laptime_autosave) :: autosave
-    integer :: unit
+    integer :: unit, status
+    open (newunit=unit, file="/dev/null", action="read")
+    call laptime_print(unit=unit, status=status)
+    call expect(status == laptime_failed .and. index(laptime_last_error(), "laptime_print:") == 1, &
+                "a failed write sets the last error")
+    close (unit)
     open (newunit=unit, status="scratch")
     call laptime_print(unit=unit)
     call expect(has_text(unit, "assemble  "), "the table on a unit")

@@ -162,6 +162,17 @@ TEST_F(CRegionTests, ASpanMayEndOnAnotherThreadAndEndsOnce) {
   EXPECT_EQ(laptime_span_begin(executor, "off", 0, 0).id, 0U);
 }
 
+TEST_F(CRegionTests, AHugeAmountLeavesTheOtherWorkAlone) {
+  laptime_push("sweep");
+  laptime_add_work(8, 2);
+  laptime_add_work(__builtin_inf(), 1e60);
+  laptime_add_work(1e300, 3);
+  laptime_pop();
+  const laptime_figures sweep = CProfile()["sweep"];
+  EXPECT_EQ(sweep.bytes, 8);
+  EXPECT_EQ(sweep.flops, 5);
+}
+
 TEST_F(CRegionTests, ABadOptionIsRefusedAndABudgetSamples) {
   laptime_options options{};
   options.overhead_budget = 2;

@@ -38,7 +38,8 @@ extern "C" {
 /* ---- Regions that need no set-up ---------------------------------------------------------------
  * They nest in the thread's innermost region, whichever executor has it. Outside any, they go to
  * the process profiler, which LAPTIME_PROFILE or laptime_enable(laptime_process(), NULL) switches
- * on. A null name is an empty one. An amount that is negative or not a number counts as 0. */
+ * on. A null name is an empty one. An amount that is negative, not a number, or 1e60 or more
+ * counts as 0. */
 
 LAPTIME_API void laptime_push(const char* name);
 LAPTIME_API void laptime_pop(void);
@@ -262,6 +263,9 @@ LAPTIME_API laptime_span laptime_span_begin_padded(laptime_executor executor, co
 /* 1 while nobody has ever recorded or listened, so that calls may be left out. */
 LAPTIME_VISIBLE extern int laptime_internal_gate;
 LAPTIME_API const int* laptime_internal_gate_address(void);
+
+/* Sets the last error when Fortran's laptime_print cannot write, and returns LAPTIME_FAILED. */
+LAPTIME_API laptime_status laptime_internal_print_failed(const char* why);
 
 /* Second names of the pops, for their inline forms to call. */
 LAPTIME_API void laptime_internal_pop(void);
