@@ -55,7 +55,8 @@ void laptime_executor_push_padded(laptime_executor executor, const char* name, s
 }
 
 void laptime_executor_pop(laptime_executor executor) {
-  if (laptime::Profiler* profiler = find_profiler(executor)) profiler->pop_region();
+  if (laptime::Profiler* profiler = find_profiler(executor)) return profiler->pop_region();
+  if (executor.id != 0) laptime::detail::c_interface::pop_retired();
 }
 
 [[gnu::alias("laptime_executor_pop")]] void laptime_internal_executor_pop(

@@ -173,6 +173,19 @@ TEST_F(CRegionTests, AHugeAmountLeavesTheOtherWorkAlone) {
   EXPECT_EQ(sweep.flops, 5);
 }
 
+TEST_F(CRegionTests, PopsStayPairedWhenTheirExecutorIsDestroyed) {
+  laptime_push("outer");
+  laptime_executor_push(executor, "solve");
+  laptime_push("teardown");
+  laptime_executor_destroy(executor);
+  laptime_pop();
+  laptime_executor_pop(executor);
+  EXPECT_EQ(CProfile()["outer"].open_calls, 1U);
+  laptime_pop();
+  EXPECT_EQ(CProfile()["outer"].open_calls, 0U);
+  EXPECT_EQ(CProfile()["outer"].calls, 1U);
+}
+
 TEST_F(CRegionTests, ABadOptionIsRefusedAndABudgetSamples) {
   laptime_options options{};
   options.overhead_budget = 2;

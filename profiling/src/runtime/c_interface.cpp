@@ -103,6 +103,11 @@ void note_interest() noexcept {
 
 bool has_skipped_calls() noexcept { return calls_were_skipped; }
 
+void pop_retired() noexcept {
+  const KeptErrno kept;
+  if (!is_reentered()) this_thread::pop_orphaned_push();
+}
+
 void retire(Profiler& profiler) noexcept {
   if (is_reentered() || handler_exit::is_under_way()) return;
   const KeptCallerState kept;

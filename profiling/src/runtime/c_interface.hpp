@@ -56,6 +56,9 @@ void note_interest() noexcept;
 /// If so, a pop outside any region may be that of a push which was skipped, and is no stray.
 bool has_skipped_calls() noexcept;
 
+/// The pop of a destroyed executor. Its push must go, or the next unowned pop would take that one.
+LAPTIME_EXPORT void pop_retired() noexcept;
+
 /// Does all that destroying `profiler` does, but leaves the object for threads that still use it.
 LAPTIME_EXPORT void retire(Profiler& profiler) noexcept;
 

@@ -157,10 +157,12 @@ Recorder* innermost_recorder() noexcept {
   std::uint64_t latest = 0;
   std::uint64_t second_latest = 0;
   const auto is_idle = [&](Entry* entry) {
-    const Recorder::Innermost open =
-        entry->is_orphaned() ? Recorder::Innermost{} : entry->recorder->innermost();
-    second_latest = std::max(second_latest, std::min(latest, open.recorded));
-    if (open.recorded > latest) {
+    const Recorder::Innermost open = entry->recorder->innermost();
+    // An orphan takes no new regions, but the fast path must not pop what lies under its own.
+    const bool is_orphaned = entry->is_orphaned();
+    second_latest =
+        std::max(second_latest, is_orphaned ? open.recorded : std::min(latest, open.recorded));
+    if (!is_orphaned && open.recorded > latest) {
       latest = open.recorded;
       innermost = entry;
     }
@@ -177,6 +179,23 @@ Recorder* innermost_recorder() noexcept {
   thread_state.may_have_regions =
       !entries.empty() || (unowned != nullptr && unowned->innermost().any != 0);
   return thread_state.last_recorder;
+}
+
+bool pop_orphaned_push() noexcept {
+  if (current == nullptr) return false;
+  Recorder* unowned = find_unowned_recorder();
+  std::uint64_t latest = unowned != nullptr ? unowned->innermost().any : 0;
+  const Entry* innermost = nullptr;
+  for (const Entry* entry : current->with_open_regions) {
+    const std::uint64_t token = entry->recorder->innermost().recorded;
+    if (token <= latest) continue;
+    latest = token;
+    innermost = entry;
+  }
+  if (innermost == nullptr || !innermost->is_orphaned()) return false;
+  // A listener that is told of the pop may cause the entry to be dropped.
+  const std::shared_ptr<Recorder> orphan = innermost->recorder;
+  return orphan->pop();
 }
 
 Recorder* find_unowned_recorder() noexcept {

@@ -18,6 +18,9 @@ void count_as_waiting(const ProfilerState& profiler, Ticks waited) noexcept;
 /// tries.
 Recorder* innermost_recorder() noexcept;
 
+/// Pops the thread's innermost region if it was pushed on a profiler that has since been destroyed.
+bool pop_orphaned_push() noexcept;
+
 /// Holds the regions that belong to no profiler.
 Recorder& unowned_recorder();
 Recorder* find_unowned_recorder() noexcept;

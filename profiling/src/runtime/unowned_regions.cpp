@@ -74,6 +74,7 @@ Recorder* recorder_for_unowned_work() noexcept {
 [[gnu::noinline]] void pop_unowned_in_full() noexcept {
   const KeptErrno kept;
   if (!is_reentered()) {
+    if (this_thread::pop_orphaned_push()) return;
     if (Recorder* recorder = this_thread::innermost_recorder()) {
       if (!recorder->pop()) recorder->note_stray_pop();
       return;
