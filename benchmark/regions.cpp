@@ -172,7 +172,7 @@ void add_region_benchmarks() {
   add_quick("off/region",
             [](benchmark::State& state) { at_depth_three(state, *HostExecutor::create()); });
   add_quick("region", [](benchmark::State& state) { at_depth_three(state, *profiled()); });
-  for (const auto& [name, batch] : {std::pair{"push", eight_pushes}, {"name", eight_names}}) {
+  for (const auto& [name, batch] : {std::pair{"push", &eight_pushes}, {"name", &eight_names}}) {
     add_quick(std::string("off/") + name, [batch = batch](benchmark::State& state) {
       at_depth_three(state, *HostExecutor::create(), batch);
     });

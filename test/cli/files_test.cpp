@@ -24,8 +24,9 @@ TEST_F(ProgramFileTests, OutputsOnStandardOutputKeepTheLog) {
   folder.write("a.mtx", "%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2\n");
   for (const std::string name : {"-", "/dev/stdout", "job.log"}) {
     folder.write("job.log", "earlier line\n");
-    const Outcome outcome = run(folder, "{ laptime solve - --executor host --solution " + name +
-                                            " -o " + name + " <a.mtx && echo later; } >>job.log");
+    const Outcome outcome = run(folder, "name=" + name +
+                                            "; { laptime solve - --executor host --solution $name "
+                                            "-o $name <a.mtx && echo later; } >>job.log");
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     const std::string log = read_file(folder / "job.log");
     EXPECT_EQ(log.find("earlier line\nexecutor"), 0U) << log;

@@ -27,6 +27,7 @@ class MadeOnce {
  private:
   std::once_flag once_;
   std::atomic<Value*> value_{nullptr};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the value may well be a pointer.
   alignas(Value) char storage_[sizeof(Value)]{};
 };
 

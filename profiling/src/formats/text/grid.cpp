@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t line_width = 100;
 constexpr std::size_t deepest_indent = 12;
-constexpr std::size_t gap = 2;
+constexpr std::size_t column_gap = 2;
 
 /// Terminal columns, as fmt reckons them when it pads.
 std::size_t display_width(std::string_view text) {
@@ -34,7 +34,7 @@ std::size_t bytes_fitting(std::string_view text, std::size_t columns) {
 }
 
 void write_lines(std::ostream& out, std::string_view text, std::size_t indent) {
-  for (std::size_t margin = indent; !text.empty(); margin = indent + gap) {
+  for (std::size_t margin = indent; !text.empty(); margin = indent + column_gap) {
     std::size_t size = bytes_fitting(text, line_width - margin);
     const std::size_t space = text.rfind(' ', size);
     const bool at_space = size < text.size() && space != std::string_view::npos && space > size / 2;
@@ -60,14 +60,14 @@ void Grid::add_row(std::size_t depth, std::string_view name, std::vector<std::st
   }
   std::string shown = printable(name);
   if (depth > deepest_indent) shown.insert(0, fmt::format("[{}] ", depth + 1));
-  const std::size_t indent = gap * std::min(depth, deepest_indent);
+  const std::size_t indent = column_gap * std::min(depth, deepest_indent);
   const std::size_t width = indent + display_width(shown);
   lines_.push_back({indent, std::move(shown), width, std::move(cells)});
 }
 
 void Grid::write(std::ostream& out) const {
   std::size_t figures_width = 0;
-  for (const std::size_t width : widths_) figures_width += width > 0 ? width + gap : 0;
+  for (const std::size_t width : widths_) figures_width += width > 0 ? width + column_gap : 0;
   const std::size_t room = line_width - std::min(figures_width, line_width);
   std::size_t name_width = 0;
   for (const Line& line : lines_) {
@@ -83,7 +83,7 @@ void Grid::write(std::ostream& out) const {
     }
     for (std::size_t column = 0; column < widths_.size(); ++column) {
       if (widths_[column] == 0) continue;
-      text.append(widths_[column] + gap - line.cells[column].size(), ' ')
+      text.append(widths_[column] + column_gap - line.cells[column].size(), ' ')
           .append(line.cells[column]);
     }
     text.erase(text.find_last_not_of(' ') + 1);
