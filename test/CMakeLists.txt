@@ -6,6 +6,7 @@ include(GoogleTest)
 
 set(every_backend
   core/solver_test.cpp
+  executors/lane_shared_test.cpp
   executors/lane_stream_test.cpp
   executors/timer_stream_test.cpp
   executors/timer_test.cpp

@@ -53,25 +53,6 @@ TEST_P(StreamLaneTests, LaterWorkOnTheLaneIsNotWaitedFor) {
   halo->close();
 }
 
-TEST_P(StreamLaneTests, TheHostDoesNotWait) {
-  executor->start_timer();
-  pack(500);
-  executor->wait_for(*halo);
-  executor->stop_timer();
-  EXPECT_EQ(executor->try_get_time_ms(), std::nullopt);
-  EXPECT_TRUE(took(executor->get_time_ms(), 500));
-}
-
-TEST_P(StreamLaneTests, TheStreamsAreOrderedWithProfilingOff) {
-  executor = create();
-  halo = gpu().lane(*executor, "halo", halo_stream.get());
-  EXPECT_TRUE(wait_orders_the_streams());
-  executor->enable_profiling();
-  executor->disable_profiling();
-  EXPECT_TRUE(wait_orders_the_streams());
-  EXPECT_EQ(executor->profile().find({"wait for halo"}), nullptr);
-}
-
 TEST_P(StreamLaneTests, DefaultAndPerThreadStreamsCanBeLanesOrWait) {
   const StreamOwner plain = gpu().create_stream();
   void* const per_thread = gpu().per_thread_stream();
@@ -195,16 +176,6 @@ TEST_P(StreamLaneTests, ThreadsWaitForOneLaneAtOnce) {
   });
   EXPECT_TRUE(took(ms, 200));
   EXPECT_EQ(region_at(executor->profile(), {"wait for halo"}).calls, 80U);
-}
-
-TEST_P(StreamLaneTests, AClosedLaneKeepsItsTimesAndLetsItsStreamGo) {
-  pack(20);
-  halo->close();
-  halo_stream.reset();
-  { const auto region = halo->region("after"); }
-  EXPECT_TRUE(throws<DeviceError>([&] { executor->wait_for(*halo); }, "closed"));
-  EXPECT_TRUE(took(device_ms({"pack"}), 20));
-  EXPECT_FALSE(region_at(executor->profile(), {"after"}).device.has_value());
 }
 
 TEST_P(StreamLaneTests, TheStreamMayBeDestroyedBeforeTheLane) {

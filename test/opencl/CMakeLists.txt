@@ -1,6 +1,7 @@
-# OpenClClock on a real asynchronous device, under the shared timer and region suites and its own.
+# OpenClClock on a real asynchronous device, under the shared suites and its own.
 
 add_executable(laptime_opencl_tests
+  ../executors/lane_shared_test.cpp
   ../executors/timer_test.cpp
   backend.cpp
   clock_test.cpp

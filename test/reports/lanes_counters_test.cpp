@@ -1,6 +1,7 @@
 #include <laptime/profiling/diff.hpp>
 #include <laptime/profiling/error.hpp>
 #include <limits>
+#include <nlohmann/json.hpp>
 
 #include "formats/formats.hpp"
 #include "model/merge.hpp"
@@ -103,6 +104,48 @@ TEST(LaneReportTests, OverlapHasFailedOnlyIfMostIsWaitedForAndThatMatters) {
                        "and waiting for it takes 100 ms, 50% of device time."));
   EXPECT_FALSE(contains(flat_table(overlapping_step(125, 25)), "Overlap has failed"));
   EXPECT_FALSE(contains(flat_table(overlapping_step(2, 2)), "Overlap has failed"));
+}
+
+TEST(LaneReportTests, AWaitThatCostsOnlyItsCallIsNoFailedOverlap) {
+  const auto has_failed = [](double wait_ms, double resolution_ms) {
+    Profile profile = sample_profile({on_lane("halo", "pack", 1.5), on_lane("", "interior", 1.5),
+                                      on_lane("", "wait for halo", wait_ms)});
+    profile.executors[0].hardware.resolution_ms = resolution_ms;
+    return flat_table(profile).find("Overlap has failed") != std::string::npos;
+  };
+  EXPECT_FALSE(has_failed(1.5, 0));
+  EXPECT_TRUE(has_failed(3, 0));
+  EXPECT_FALSE(has_failed(3, 0.005));
+}
+
+TEST(LaneReportTests, LanesAloneNameNoEmptyBaseForShares) {
+  Profile profile = sample_profile({on_lane("halo", "pack", 80)});
+  profile.executors[0].asynchronous = true;
+  EXPECT_TRUE(contains(flat_table(profile), "pack @halo 100 80.0 ms 80.0 ms 100.0%"));
+  EXPECT_FALSE(contains(flat_table(profile), "Share: of"));
+  EXPECT_TRUE(contains(flat_table(overlapping_step(80, 25)), "Share: of the 125 ms"));
+}
+
+TEST(LaneReportTests, SpansOfALaneThatDoNotNestTakeAFurtherTrack) {
+  Profile profile = sample_profile({});
+  // After the first: one inside it, one across its end, one that began before both, a later one.
+  profile.executors[0].timeline = {{"a"},
+                                   {{0, 0, 0, 10, 2000, 5000, 1},
+                                    {0, 0, 20, 30, 3000, 4000, 1},
+                                    {0, 0, 40, 50, 4000, 7000, 1},
+                                    {0, 0, 60, 70, 1000, 4500, 1},
+                                    {0, 0, 80, 90, 8000, 9000, 1}},
+                                   {},
+                                   {},
+                                   0,
+                                   false,
+                                   {"x"}};
+  const auto trace = nlohmann::json::parse(written_by(detail::write_trace, profile));
+  std::vector<int> tracks;
+  for (const auto& event : trace.at("traceEvents")) {
+    if (event.at("ph") == "f") tracks.push_back(event.at("tid").get<int>());
+  }
+  EXPECT_EQ(tracks, (std::vector{2, 2, 3, 4, 2}));
 }
 
 TEST(LaneReportTests, ShortWaitsAreNotTakenForLaunches) {
@@ -217,6 +260,19 @@ TEST(CounterReportTests, AMergeKeepsABoundedNumberAndSaysSo) {
   EXPECT_TRUE(contains(sum.warnings.at(0), "limit of 256 names"));
 }
 
+TEST(SpanReportTests, WorkGivesRatesUnlessASpanIsOpen) {
+  Profile profile = sample_profile({});
+  Region& span = profile.executors[0].spans.emplace_back(sample_region("save", 50));
+  span.bytes = 1e8;
+  span.flops = 2e8;
+  EXPECT_TRUE(contains(flat_table(profile), "Host GB/s GFLOP/s save 1 50.0 ms 2.00 4.00"));
+  EXPECT_TRUE(contains(written_by(detail::write_csv, profile), ",100000000,200000000,,50,"));
+  EXPECT_TRUE(contains(written_by(detail::write_csv, profile), ",2,4,"));
+  span.open_calls = 1;
+  EXPECT_FALSE(contains(flat_table(profile), "GB/s"));
+  EXPECT_FALSE(contains(written_by(detail::write_csv, profile), ",2,4,"));
+}
+
 TEST(SpanReportTests, SpansAloneAreMergedShownAndCompared) {
   Profile one = sample_profile({});
   one.executors[0].spans = {sample_region("save", 50)};
@@ -233,7 +289,7 @@ TEST(SpanReportTests, SpansAloneAreMergedShownAndCompared) {
   const auto first_line_end = csv.begin() + static_cast<std::ptrdiff_t>(csv.find('\n'));
   EXPECT_EQ(std::count(csv.begin(), first_line_end, ','),
             std::count(first_line_end, csv.end(), ','));
-  EXPECT_TRUE(contains(csv, R"x("save (span)","save",,1,1,,0,,,,,50,)x"));
+  EXPECT_TRUE(contains(csv, R"x("save (span)","save",,1,1,,0,,0,0,,50,)x"));
   const Diff diff = compare({one}, {both});
   ASSERT_EQ(diff.regions.size(), 1U);
   EXPECT_EQ(diff.regions[0].path, "save (span)");

@@ -87,6 +87,7 @@ class TraceWriter {
   };
 
   static constexpr double step_us = 1.0 / 1024;
+  static constexpr std::size_t most_tracks = 256;  ///< Of one name.
 
   /// Trace viewers add a start and a duration as doubles, and drop a child that rounding makes end
   /// after its parent. So times are given as multiples of 1/1024 us, which add exactly.
@@ -134,7 +135,7 @@ class TraceWriter {
     return drawn;
   }
 
-  std::string track_name(Track kind, std::uint32_t number, std::size_t which) const {
+  std::string track_name(Track kind, std::uint32_t number, std::size_t lane) const {
     switch (kind) {
       case Track::host:
         return fmt::format("host thread {}", number);
@@ -143,32 +144,51 @@ class TraceWriter {
       case Track::stream_of_thread:
         return fmt::format("stream, from thread {}", number);
       case Track::lane:
-        return "lane " + (*lanes_)[which];
+        return "lane " + (*lanes_)[lane];
       case Track::lane_of_thread:
-        return fmt::format("lane {}, from thread {}", (*lanes_)[which], number);
+        return fmt::format("lane {}, from thread {}", (*lanes_)[lane], number);
       case Track::activity:
         break;
     }
     return fmt::format("activity on stream {}", number);
   }
 
-  /// `number` is that of a thread or a stream. `which` is the index of a lane, or tells apart the
-  /// tracks of one stream's activity.
-  std::size_t track(Track kind, std::uint32_t number, std::size_t which = 0) {
-    const auto [known, is_new] = tracks_.try_emplace({kind, number, which}, tracks_.size() + 1);
+  /// `number` is that of a thread or a stream, and `lane` the index of a lane. `copy` tells apart
+  /// the tracks of one name over which overlapping slices are spread.
+  std::size_t track(Track kind, std::uint32_t number, std::size_t lane = 0, std::size_t copy = 0) {
+    const auto [known, is_new] =
+        tracks_.try_emplace({kind, number, lane, copy}, tracks_.size() + 1);
     if (is_new) {
       event(R"("ph":"M","name":"thread_name","tid":{},"args":{{"name":{}}})", known->second,
-            json_string(track_name(kind, number, which)));
+            json_string(track_name(kind, number, lane)));
     }
     return known->second;
   }
 
+  /// Whether a device span lies after or inside each of the slices that the track already has.
+  bool nests_on(std::size_t track, const Timeline::Span& span) {
+    const std::vector<End>& open = open_slices_[track];
+    const auto around = std::find_if(open.rbegin(), open.rend(), [&](const End& end) {
+      return end.measured_ns > span.device_begin_ns;
+    });
+    return at(span.device_begin_ns) >= last_starts_[track].measured &&
+           (around == open.rend() || around->measured_ns >= span.device_end_ns);
+  }
+
+  /// Several streams may share a lane's name, and viewers drop slices that overlap without nesting.
+  /// So each span takes the first of the lane's tracks on which it nests.
+  std::size_t lane_track(const Timeline::Span& span) {
+    const bool by_thread = lane_has_threads_[span.lane];
+    for (std::size_t copy = 0;; ++copy) {
+      const std::size_t candidate = track(by_thread ? Track::lane_of_thread : Track::lane,
+                                          by_thread ? span.thread : 0, span.lane - 1, copy);
+      if (copy == most_tracks || nests_on(candidate, span)) return candidate;
+    }
+  }
+
   /// Spans of several threads need not nest, so they cannot share a track.
   std::size_t device_track(const Timeline::Span& span, const ExecutorProfile& executor) {
-    if (span.lane != 0) {
-      return lane_has_threads_[span.lane] ? track(Track::lane_of_thread, span.thread, span.lane - 1)
-                                          : track(Track::lane, 0, span.lane - 1);
-    }
+    if (span.lane != 0) return lane_track(span);
     const bool by_thread = executor.shared_stream || executor.timeline.stream_per_thread;
     return by_thread ? track(Track::stream_of_thread, span.thread) : track(Track::stream, 0);
   }
@@ -200,7 +220,6 @@ class TraceWriter {
   void write_activity(std::vector<Timeline::DeviceWork> activity) {
     std::sort(activity.begin(), activity.end(),
               [](const auto& left, const auto& right) { return left.begin_ns < right.begin_ns; });
-    constexpr std::size_t most_tracks = 256;
     std::map<std::uint32_t, std::vector<std::int64_t>> busy_until;
     for (const Timeline::DeviceWork& work : activity) {
       std::vector<std::int64_t>& ends = busy_until[work.stream];
@@ -208,7 +227,7 @@ class TraceWriter {
       while (free < std::min(ends.size(), most_tracks) && ends[free] > work.begin_ns) ++free;
       ends.resize(std::max(ends.size(), free + 1));
       ends[free] = work.end_ns;
-      slice("activity", work.name, track(Track::activity, work.stream, free), at(work.begin_ns),
+      slice("activity", work.name, track(Track::activity, work.stream, 0, free), at(work.begin_ns),
             at(work.end_ns));
     }
   }
@@ -220,7 +239,7 @@ class TraceWriter {
   std::size_t process_ = 0;
   std::uint64_t arrows_ = 0;
   std::vector<std::string> names_;
-  std::map<std::tuple<Track, std::uint32_t, std::size_t>, std::size_t> tracks_;
+  std::map<std::tuple<Track, std::uint32_t, std::size_t, std::size_t>, std::size_t> tracks_;
   std::map<std::size_t, Start> last_starts_;             ///< By track.
   std::map<std::size_t, std::vector<End>> open_slices_;  ///< By track, outermost first.
   const std::vector<std::string>* lanes_ = nullptr;

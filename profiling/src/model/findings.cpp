@@ -174,6 +174,7 @@ Finding failed_overlap(const Section& section, const Overlap& overlap) {
   const double surely_exposed_ms =
       overlap.exposed_ms - overlap.waited.error_ms - overlap.total.error_ms;
   if (!overlap.is_known() || !section.on_device || run.ms < shortest_run_ms ||
+      overlap.waited.ms - overlap.waited.error_ms <= overlap.wait_floor_ms ||
       surely_exposed_ms <= most_of_the_time * overlap.total.ms ||
       surely_exposed_ms < part_of_run_that_matters * (run.ms + run.error_ms)) {
     return {};

@@ -14,9 +14,19 @@ namespace {
 struct LaneUse {
   double busy_ms = 0;
   Total waited;
+  double wait_floor_ms = 0;
   bool has_wait = false;
   bool has_untimed_wait = false;
 };
+
+/// On an idle stream a wait's span is merely the host's cost of the call, or a few steps of the
+/// clock. The median leaves out the calls in which the host itself was held up.
+double floor_of_waits_ms(const Region& wait, const HardwareLimits& hardware) {
+  const auto calls = static_cast<double>(wait.calls);
+  const double host_ms =
+      is_known(wait.host, wait.host.median_ms) ? calls * wait.host.median_ms : wait.host.total_ms;
+  return std::max(2 * host_ms, 10 * calls * hardware.resolution_ms);
+}
 
 std::map<std::string_view, LaneUse> lane_uses(const ExecutorProfile& executor) {
   std::map<std::string_view, LaneUse> uses;
@@ -26,6 +36,7 @@ std::map<std::string_view, LaneUse> lane_uses(const ExecutorProfile& executor) {
     if (const auto lane = awaited_lane(region)) {
       LaneUse& use = uses[*lane];
       use.has_wait = true;
+      use.wait_floor_ms += floor_of_waits_ms(region, executor.hardware);
       use.has_untimed_wait |= !region.device;
       if (region.device) use.waited.add(*region.device);
     } else if (region.device && !region.lane.empty() &&
@@ -111,6 +122,7 @@ std::vector<Overlap> overlaps(const Section& section) {
       if (position == positions.end()) continue;
       Overlap& overlap = all[position->second];
       overlap.waited.add(use.waited);
+      overlap.wait_floor_ms += use.wait_floor_ms;
       overlap.has_wait |= use.has_wait;
       overlap.has_untimed_wait |= use.has_untimed_wait;
       const double exposed_ms = std::min(use.waited.ms, use.busy_ms);

@@ -30,6 +30,7 @@ struct Overlap {
   bool has_wait = false;
   bool has_untimed_wait = false;
   bool shared_stream = false;  ///< Spans then include other threads' work.
+  double wait_floor_ms = 0;    ///< What `waited` may reach although the lane had always finished.
 
   /// Whether the parts can be trusted.
   bool is_known() const {

@@ -31,8 +31,9 @@ void add_lane_note(std::vector<std::string>& notes, const Section& section) {
 /// The notes that say what the section's figures are parts of.
 std::vector<std::string> notes_on_bases(const Section& section) {
   std::vector<std::string> notes;
-  if (!section.rows.empty()) {
-    for (const ThreadGroup& group : section.groups) notes.push_back(share_note(section, group));
+  for (const ThreadGroup& group : section.groups) {
+    const bool has_only_lanes = group.total.ms <= 0 && !group.lane_totals.empty();
+    if (!section.rows.empty() && !has_only_lanes) notes.push_back(share_note(section, group));
   }
   add_lane_note(notes, section);
   const auto ran_on_both = [](const Row& row) {

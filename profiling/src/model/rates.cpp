@@ -11,6 +11,7 @@ namespace laptime::detail {
 namespace {
 
 constexpr double fewest_clock_steps = 10;
+constexpr double picosecond_ms = 1e-9;
 // The probe is itself a measurement, and reading alone can beat its copy by a little.
 constexpr double highest_credible_share = 1.1;
 
@@ -124,7 +125,6 @@ void add_rates(Section& section) {
                                   ? times->median_ms
                                   : times->total_ms / static_cast<double>(region.calls);
     row.near_resolution = typical_ms < fewest_clock_steps * summary.hardware.resolution_ms;
-    constexpr double picosecond_ms = 1e-9;
     if (times->total_ms <= picosecond_ms || region.open_calls > 0 ||
         (summary.shared_stream && (row.on_device || !section.has_both_clocks()))) {
       continue;
@@ -142,6 +142,12 @@ void add_rates(Section& section) {
     row.rates = rates_of(region, work, times->total_ms, works[around].footprint, hardware,
                          threads_may_overlap);
   }
+}
+
+std::optional<Rates> span_rates(const Region& span) {
+  const double ms = span.host.total_ms;
+  if (span.open_calls > 0 || ms <= picosecond_ms || (span.bytes <= 0 && span.flops <= 0)) return {};
+  return Rates{span.bytes / ms * 1e-6, span.flops / ms * 1e-6};
 }
 
 std::array<std::string, 4> count_cells(const Row& row, const Count& count) {

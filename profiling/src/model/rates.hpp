@@ -10,6 +10,9 @@ namespace laptime::detail {
 /// resolution.
 void add_rates(Section& section);
 
+/// A span's work over its host time. There is none while a span of that name is open.
+std::optional<Rates> span_rates(const Region& span);
+
 /// The count, the count for each call, the rate and the cost of each unit, with the row's marks.
 /// One that does not apply is empty.
 std::array<std::string, 4> count_cells(const Row& row, const Count& count);

@@ -8,6 +8,7 @@
 #include "model/figures.hpp"
 #include "model/lanes.hpp"
 #include "model/merge.hpp"
+#include "model/rates.hpp"
 #include "model/sections.hpp"
 #include "model/text.hpp"
 #include "model/whole_run.hpp"
@@ -94,10 +95,11 @@ std::string timer_cells(const Section& section, const TimerSpans& timer) {
 
 /// Like the timer's row, a span's has no depth.
 std::string span_cells(const Section& section, const Region& span) {
-  return fmt::format("{},{},{},,{},{},,{},,,,,{},{},{},,,,,,,", text_cell(section.summary.label),
-                     text_cell(span.name + " (span)"), text_cell(span.name), span.calls,
-                     span.timed_calls, span.open_calls, times_cells(&span.host),
-                     times_cells(nullptr), rates_cells(std::nullopt));
+  return fmt::format("{},{},{},,{},{},,{},,{},{},,{},{},{},,,,,,,",
+                     text_cell(section.summary.label), text_cell(span.name + " (span)"),
+                     text_cell(span.name), span.calls, span.timed_calls, span.open_calls,
+                     span.bytes, span.flops, times_cells(&span.host), times_cells(nullptr),
+                     rates_cells(span_rates(span)));
 }
 
 /// The columns for lanes, sums and counters. Each kind is there only if some row needs it.

@@ -87,9 +87,11 @@ std::vector<std::string> distribution_cells(const Times& times) {
 }
 
 void write_spans(std::ostream& out, const std::vector<Region>& spans) {
-  Grid grid("Span", {"Calls", "Host", "First", "Min", "Median", "P99", "Max"});
+  Grid grid("Span", {"Calls", "Host", "GB/s", "GFLOP/s", "First", "Min", "Median", "P99", "Max"});
   for (const Region& span : spans) {
-    std::vector<std::string> cells{std::to_string(span.calls), total(span.host)};
+    const Rates rates = span_rates(span).value_or(Rates{});
+    std::vector<std::string> cells{std::to_string(span.calls), total(span.host),
+                                   rate(span.host, rates.gbs), rate(span.host, rates.gflops)};
     if (span.calls > 1) {
       for (std::string& cell : distribution_cells(span.host)) cells.push_back(std::move(cell));
     }
