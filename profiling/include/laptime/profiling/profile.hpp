@@ -75,6 +75,8 @@ struct Region {
   /// Empty on the executor's own stream. `device` covers only descendants on the same lane.
   std::string lane{};
   std::map<std::string, double> counters{};  ///< The children's included, like bytes.
+  /// "fp64" or "fp32" where the flops are known to be of one kind, else empty.
+  std::string precision{};
 };
 
 /// The spans of the timer that the program read, on the clock that the timer uses.
@@ -98,11 +100,23 @@ struct RunInfo {
   bool outside_estimated = false;  ///< An overhead budget left outermost calls untimed.
 };
 
+/// Measured arithmetic peaks, in 10^9 operations a second. 0 stands for unknown.
+struct ArithmeticPeaks {
+  double fp64 = 0;
+  double fp32 = 0;
+  int threads = 0;  ///< The host threads that reached them together; 0 for a GPU.
+};
+
 /// What the hardware can do. 0 stands for unknown.
 struct HardwareLimits {
   double bandwidth_gbs = 0;  ///< Measured memory bandwidth, in 10^9 bytes a second.
   double cache_bytes = 0;    ///< The size of the last cache level.
   double resolution_ms = 0;  ///< The smallest span that the regions' clock tells apart.
+  ArithmeticPeaks gflops{};
+  double link_gbs = 0;   ///< Measured bandwidth between the host and the device.
+  double cache_gbs = 0;  ///< Measured bandwidth of the last cache level.
+  /// The slowest repetition of the memory probe, if it differed enough to put the peak in doubt.
+  double unsteady_low_gbs = 0;
 };
 
 /// The regions of one executor on one rank.

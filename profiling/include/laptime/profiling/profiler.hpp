@@ -183,6 +183,10 @@ class LAPTIME_EXPORT Profiler {
   /// States the hardware's limits, against which reports set each region's rates.
   void set_hardware(const HardwareLimits& hardware);
 
+  /// States that the flops of every region called `name` are "fp64" or "fp32", so that reports can
+  /// set them against that arithmetic peak. Throws InputError for any other word.
+  void set_precision(RegionName name, std::string_view precision);
+
   /// What was last stated; zeros before that.
   HardwareLimits hardware() const;
 
