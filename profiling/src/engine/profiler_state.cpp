@@ -144,6 +144,8 @@ ExecutorProfile ProfilerState::snapshot(const SnapshotRequest& request) {
   };
   ExecutorProfile profile = take_snapshot(settings, threads, timer_, lane_names, request);
   if (spans != nullptr) add_spans(profile, *spans, request.patience);
+  profile.warnings.insert(profile.warnings.end(), settings.warnings.begin(),
+                          settings.warnings.end());
   return profile;
 }
 
@@ -221,6 +223,11 @@ void ProfilerState::set_label(std::string label) {
 HardwareLimits ProfilerState::hardware() const {
   const std::lock_guard lock(lock_);
   return settings_.hardware;
+}
+
+void ProfilerState::add_warning(std::string warning) {
+  const std::lock_guard lock(lock_);
+  settings_.warnings.push_back(std::move(warning));
 }
 
 void ProfilerState::set_hardware(const HardwareLimits& hardware) {

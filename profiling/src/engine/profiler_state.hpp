@@ -66,6 +66,7 @@ class ProfilerState {
 
   Identity identity() const;
   void set_label(std::string label);
+  void add_warning(std::string warning);
   HardwareLimits hardware() const;
   void set_hardware(const HardwareLimits& hardware);
 

@@ -16,6 +16,7 @@ struct ProfilerSettings {
   bool is_asynchronous = false;
   bool stream_per_thread = false;
   std::uint64_t resets = 0;
+  std::vector<std::string> warnings{};  ///< Those that the profiler's owner has added.
 };
 
 /// What earlier snapshots of one profiler copied. It stands in for a thread that stays locked, and

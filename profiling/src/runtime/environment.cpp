@@ -53,11 +53,7 @@ struct Settings {
 
 Settings read_settings() {
   const KeptCallerState kept;
-  std::vector<std::string> files;
-  std::istringstream list(setting_of("LAPTIME_PROFILE"));
-  for (std::string entry; std::getline(list, entry, ',');) {
-    if (!trimmed(entry).empty()) files.push_back(trimmed(entry));
-  }
+  const std::vector<std::string> files = named_files();
   if (files.empty()) return {};
   AutosaveOptions options = AutosaveOptions::from_environment();
   options.files = files;
@@ -65,9 +61,7 @@ Settings read_settings() {
   Settings settings{std::make_shared<SavedReport>(options, "LAPTIME_PROFILE", problems)};
   if (!problems.empty()) complain("LAPTIME_PROFILE", problems);
   if (!settings.report->has_destination()) return {};
-  const std::optional<double> percent = number_in("LAPTIME_OVERHEAD", 100, '%');
-  if (!percent) complain_if_set("LAPTIME_OVERHEAD", "a percentage from 0 to 100");
-  settings.overhead_budget = percent.value_or(0) / 100;
+  settings.overhead_budget = overhead_budget();
   Runtime::instance().saver().add(settings.report);
   markers::set_sink(markers::variables_unread, true);
   return settings;
@@ -81,6 +75,21 @@ const Settings& settings() {
 }
 
 }  // namespace
+
+std::vector<std::string> named_files() {
+  std::vector<std::string> files;
+  std::istringstream list(setting_of("LAPTIME_PROFILE"));
+  for (std::string entry; std::getline(list, entry, ',');) {
+    if (!trimmed(entry).empty()) files.push_back(trimmed(entry));
+  }
+  return files;
+}
+
+double overhead_budget() {
+  const std::optional<double> percent = number_in("LAPTIME_OVERHEAD", 100, '%');
+  if (!percent) complain_if_set("LAPTIME_OVERHEAD", "a percentage from 0 to 100");
+  return percent.value_or(0) / 100;
+}
 
 bool enlist(const std::shared_ptr<ProfilerState>& profiler) {
   const std::shared_ptr<SavedReport>& report = settings().report;

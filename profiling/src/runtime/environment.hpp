@@ -7,6 +7,12 @@
 /// The variables are read when they are first needed.
 namespace laptime::detail::environment {
 
+/// The entries of LAPTIME_PROFILE.
+LAPTIME_EXPORT std::vector<std::string> named_files();
+
+/// LAPTIME_OVERHEAD as a fraction. A bad value counts as 0, with one line on standard error.
+double overhead_budget();
+
 /// Adds `profiler` to the report that the variables ask for. False if they ask for none.
 bool enlist(const std::shared_ptr<ProfilerState>& profiler);
 

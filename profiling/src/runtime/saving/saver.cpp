@@ -153,6 +153,14 @@ bool Saver::start() noexcept {
   return is_running_;
 }
 
+void Saver::save_before_exec() noexcept try {
+  if (is_reentered() || handler_exit::is_in_signal_handler()) return;
+  for (const auto& report : reports())
+    report->save({Occasion::Kind::request, "exit", false, false});
+} catch (const std::bad_alloc&) {
+  complain("saving", "there is not enough memory to save the report");
+}
+
 void Saver::wake() noexcept {
   const KeptErrno kept;
   ++wakings_;

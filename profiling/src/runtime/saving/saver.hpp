@@ -33,6 +33,9 @@ class Saver {
   bool start() noexcept;
   bool is_running() const noexcept { return is_running_; }
 
+  /// Saves as at exit, on the calling thread, but lets recording go on: exec may fail.
+  void save_before_exec() noexcept;
+
   // These are safe in a signal handler.
 
   /// Makes the thread look at what it has to do.
