@@ -146,7 +146,25 @@ ExecutorProfile ProfilerState::snapshot(const SnapshotRequest& request) {
   if (spans != nullptr) add_spans(profile, *spans, request.patience);
   profile.warnings.insert(profile.warnings.end(), settings.warnings.begin(),
                           settings.warnings.end());
+  const Lock::Reading reading(lock_, request.patience);
+  if (!reading) throw Error("a profiler stayed locked");
+  add_precisions(profile.regions);
+  add_precisions(profile.spans);
   return profile;
+}
+
+void ProfilerState::add_precisions(std::vector<Region>& outermost) const {
+  if (precisions_.empty()) return;
+  std::vector<std::vector<Region>*> lists{&outermost};
+  while (!lists.empty()) {
+    std::vector<Region>& regions = *lists.back();
+    lists.pop_back();
+    for (Region& region : regions) {
+      const auto stated = precisions_.find(region.name);
+      if (stated != precisions_.end()) region.precision = stated->second;
+      lists.push_back(&region.children);
+    }
+  }
 }
 
 void ProfilerState::reset() {
@@ -235,6 +253,13 @@ void ProfilerState::set_hardware(const HardwareLimits& hardware) {
   settings_.hardware = hardware;
   timer_.set_resolution(hardware.resolution_ms);
   if (stream_ != nullptr) stream_->resolution_ms = hardware.resolution_ms;
+}
+
+void ProfilerState::set_precision(std::string_view name, const char* precision) {
+  std::string key(name);
+  const std::lock_guard lock(lock_);
+  const Reshaping reshaping;
+  precisions_.insert_or_assign(std::move(key), precision);
 }
 
 }  // namespace laptime::detail

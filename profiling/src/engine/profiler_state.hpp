@@ -1,6 +1,7 @@
 #pragma once
 
 #include <laptime/profiling/profiler.hpp>
+#include <unordered_map>
 #include <vector>
 
 #include "engine/recorder.hpp"
@@ -69,10 +70,13 @@ class ProfilerState {
   void add_warning(std::string warning);
   HardwareLimits hardware() const;
   void set_hardware(const HardwareLimits& hardware);
+  /// `precision` must be a literal.
+  void set_precision(std::string_view name, const char* precision);
 
  private:
   std::vector<std::shared_ptr<Recorder>> recorders() const;
   Ticks read_pending_locked(const Patience& patience);
+  void add_precisions(std::vector<Region>& outermost) const;
   void retire_streams() noexcept;
 
   /// Held while waiting for the device, so no region may need it.
@@ -87,6 +91,7 @@ class ProfilerState {
   std::atomic<bool> is_shut_down_{false};
   std::atomic<bool> has_kept_timeline_{false};
   std::shared_ptr<DeviceStream> stream_;
+  std::unordered_map<std::string, const char*> precisions_;  ///< By the name of the region.
   std::vector<std::string> lane_names_;
   std::vector<std::weak_ptr<DeviceStream>> lane_streams_;
   std::vector<std::shared_ptr<Recorder>> recorders_;

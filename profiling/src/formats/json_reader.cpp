@@ -82,6 +82,7 @@ void read_own_figures(const JsonObject& json, Region& region) try {
   json.read_if_present("open_ms", region.open_ms);
   json.read_if_present("worker_ms", region.worker_ms);
   json.read_if_present("lane", region.lane);
+  json.read_if_present("precision", region.precision);
   if (const JsonValue* counters = json.find("counters")) read_counters(*counters, region.counters);
   const bool some_untimed = region.timed_calls < region.calls;
   read_times(JsonObject(json.require("host")), some_untimed, region.host);
@@ -219,6 +220,16 @@ void read_hardware(const JsonObject& json, HardwareLimits& hardware) {
   json.read_if_present("bandwidth_gbs", hardware.bandwidth_gbs);
   json.read_if_present("cache_bytes", hardware.cache_bytes);
   json.read_if_present("resolution_ms", hardware.resolution_ms);
+  json.read_if_present("link_gbs", hardware.link_gbs);
+  json.read_if_present("cache_gbs", hardware.cache_gbs);
+  json.read_if_present("unsteady_low_gbs", hardware.unsteady_low_gbs);
+  if (const JsonValue* value = json.find("gflops")) {
+    if (!value->is_object()) must_be("gflops", "an object");
+    const JsonObject gflops(*value);
+    gflops.read_if_present("fp64", hardware.gflops.fp64);
+    gflops.read_if_present("fp32", hardware.gflops.fp32);
+    gflops.read_if_present("threads", hardware.gflops.threads);
+  }
 }
 
 void read_executor(JsonValue value, ExecutorProfile& executor) {

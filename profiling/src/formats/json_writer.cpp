@@ -61,6 +61,7 @@ void write_own_figures(std::ostream& out, const Region& region) {
   if (region.open_ms != 0) out << ",\"open_ms\":" << number(region.open_ms);
   if (region.worker_ms != 0) out << ",\"worker_ms\":" << number(region.worker_ms);
   if (!region.lane.empty()) out << ",\"lane\":" << json_string(region.lane);
+  if (!region.precision.empty()) out << ",\"precision\":" << json_string(region.precision);
   if (!region.counters.empty()) out << ",\"counters\":" << json_object(region.counters);
   out << ",\"host\":{";
   write_times(out, region.host);
@@ -119,15 +120,31 @@ void write_timeline(std::ostream& out, const Timeline& timeline) {
   out << '}';
 }
 
+void write_hardware(std::ostream& out, const HardwareLimits& hardware) {
+  out << fmt::format(R"(,"hardware":{{"bandwidth_gbs":{},"cache_bytes":{},"resolution_ms":{})",
+                     number(hardware.bandwidth_gbs), number(hardware.cache_bytes),
+                     number(hardware.resolution_ms));
+  if (const ArithmeticPeaks& peaks = hardware.gflops; peaks.fp64 != 0 || peaks.fp32 != 0) {
+    out << fmt::format(R"(,"gflops":{{"fp64":{},"fp32":{},"threads":{}}})", number(peaks.fp64),
+                       number(peaks.fp32), peaks.threads);
+  }
+  if (hardware.link_gbs != 0) out << ",\"link_gbs\":" << number(hardware.link_gbs);
+  if (hardware.cache_gbs != 0) out << ",\"cache_gbs\":" << number(hardware.cache_gbs);
+  if (hardware.unsteady_low_gbs != 0) {
+    out << ",\"unsteady_low_gbs\":" << number(hardware.unsteady_low_gbs);
+  }
+  out << '}';
+}
+
 void write_executor(std::ostream& out, const ExecutorProfile& executor) {
   out << fmt::format(
       "\n"
       R"({{"label":{},"kind":{},"device":{},"hostname":{},"rank":{},"overhead_ms":{},)"
-      R"("shared_stream":{},"hardware":{{"bandwidth_gbs":{},"cache_bytes":{},"resolution_ms":{}}})",
+      R"("shared_stream":{})",
       json_string(executor.label), json_string(executor.kind), json_string(executor.device),
       json_string(executor.hostname), executor.rank, number(executor.overhead_ms),
-      executor.shared_stream, number(executor.hardware.bandwidth_gbs),
-      number(executor.hardware.cache_bytes), number(executor.hardware.resolution_ms));
+      executor.shared_stream);
+  write_hardware(out, executor.hardware);
   if (executor.asynchronous) out << fmt::format(R"(,"asynchronous":{})", *executor.asynchronous);
   if (executor.run) out << ",\"run\":{" << json_members(*executor.run) << '}';
   if (executor.timer) {

@@ -6,6 +6,7 @@
 
 #include "engine/forks.hpp"
 #include "model/caller_state.hpp"
+#include "model/text.hpp"
 #include "runtime/c_interface.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/process_profiler.hpp"
@@ -154,6 +155,17 @@ void Profiler::set_label(std::string label) {
 Identity Profiler::identity() const { return state_->identity(); }
 
 void Profiler::set_hardware(const HardwareLimits& hardware) { state_->set_hardware(hardware); }
+
+void Profiler::set_precision(RegionName name, std::string_view precision) {
+  const KeptCallerState kept;
+  if (precision != "fp64" && precision != "fp32") {
+    throw InputError(fmt::format(R"(the precision is "{}", but must be "fp64" or "fp32")",
+                                 detail::printable(precision.substr(0, 40))));
+  }
+  if (is_reentered()) return;
+  const Runtime::Change no_fork;
+  state_->set_precision(name.text(), precision == "fp64" ? "fp64" : "fp32");
+}
 
 HardwareLimits Profiler::hardware() const { return state_->hardware(); }
 
