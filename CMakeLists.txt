@@ -34,6 +34,8 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(GNUInstallDirs)
+# What laptime loads or starts by itself. The build tree has it in the same place beside bin/.
+set(LAPTIME_MODULE_FOLDER ${CMAKE_INSTALL_LIBDIR}/laptime-${PROJECT_VERSION})
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Backends.cmake)
@@ -61,6 +63,7 @@ if(LAPTIME_BUILD_CORE)
 endif()
 
 if(LAPTIME_BUILD_CLI)
+  add_subdirectory(attach)
   add_subdirectory(cli)
 endif()
 if(LAPTIME_GPU_VENDORS AND (LAPTIME_BUILD_TESTS OR LAPTIME_BUILD_BENCHMARKS))

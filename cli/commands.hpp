@@ -26,6 +26,13 @@ struct SolveArguments {
   bool activity = false;
 };
 
+struct RunArguments {
+  std::vector<std::string> command;
+  std::vector<std::string> outputs;
+  std::vector<std::string> without;
+  std::optional<double> overhead_percent;
+};
+
 struct ReportArguments {
   std::vector<std::string> profiles;
   std::vector<std::string> outputs;
@@ -37,6 +44,8 @@ struct DiffArguments {
   std::optional<double> fail_above_percent;
 };
 
+/// Ends as the command did, and returns only if that could not be started.
+int run_command(const RunArguments& arguments);
 ExitStatus run_solve(const SolveArguments& arguments);
 ExitStatus run_report(const ReportArguments& arguments);
 ExitStatus run_diff(const DiffArguments& arguments);

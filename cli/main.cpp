@@ -1,16 +1,15 @@
 #include <CLI/CLI.hpp>
-#include <csignal>
 #include <iostream>
 
 #include "commands.hpp"
+#include "families.hpp"
 #include "formats/formats.hpp"
 #include "output.hpp"
 #include "runtime/file_names.hpp"
+#include "signals.hpp"
 
 namespace laptime::cli {
 namespace {
-
-volatile std::sig_atomic_t reader_left = 0;
 
 /// An option whose words are the names of `choices`, and which stores the matching one.
 template <class Value, class Choice>
@@ -91,6 +90,32 @@ CLI::App* add_diff(CLI::App& app, DiffArguments& arguments) {
   return &diff;
 }
 
+CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
+  CLI::App& run =
+      *app.add_subcommand("run", "Profile the library calls of any program, with no rebuild");
+  run.add_option("COMMAND", arguments.command, "The program and its arguments, after --")
+      ->required();
+  run.add_option("-o,--output", arguments.outputs,
+                 "Save the profile as one of " + detail::format_endings() +
+                     "; repeatable. Under a launcher the name gets the rank")
+      ->allow_extra_args(false)
+      ->type_name("FILE");
+  run.add_option_function<double>(
+         "--overhead", [&](double percent) { arguments.overhead_percent = percent; },
+         "Sample short calls to keep profiling within this share (default 0: time every call)")
+      ->check(CLI::Range(0.0, 100.0).description(""))
+      ->type_name("PERCENT");
+  run.add_option("--without", arguments.without, "Leave out a family of calls; repeatable")
+      ->transform(CLI::IsMember(
+          std::vector<std::string>(attach::family_names.begin(), attach::family_names.end()),
+          CLI::ignore_case))
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->type_name("");
+  run.positionals_at_end();
+  return &run;
+}
+
 int run(int count, char** words) {
   CLI::App app("Where the time goes in linear algebra on GPUs.", "laptime");
   app.set_version_flag("--version", "laptime " LAPTIME_VERSION);
@@ -101,6 +126,8 @@ int run(int count, char** words) {
   SolveArguments solve_arguments;
   ReportArguments report_arguments;
   DiffArguments diff_arguments;
+  RunArguments run_arguments;
+  const CLI::App* command = add_run(app, run_arguments);
   const CLI::App* solve = add_solve(app, solve_arguments);
   const CLI::App* report = add_report(app, report_arguments);
   const CLI::App* diff = add_diff(app, diff_arguments);
@@ -113,6 +140,7 @@ int run(int count, char** words) {
   } catch (const CLI::ParseError& error) {
     throw InputError(std::string(error.what()) + " (see --help)");
   }
+  if (command->parsed()) return run_command(run_arguments);
   if (solve->parsed()) return run_solve(solve_arguments);
   if (report->parsed()) return run_report(report_arguments);
   if (diff->parsed()) return run_diff(diff_arguments);
@@ -126,13 +154,10 @@ int run(int count, char** words) {
 
 int main(int count, char** words) {
   using namespace laptime::cli;
-  // After `| head` has had enough, the files are still to be written.
-  std::signal(SIGPIPE, [](int) { reader_left = 1; });
-  // A limit on file size then makes a write fail, which is reported.
-  std::signal(SIGXFSZ, SIG_IGN);
+  set_up_signals();
   try {
     const int status = run(count, words);
-    if (!std::cout.flush() && reader_left == 0)
+    if (!std::cout.flush() && !has_reader_left())
       throw laptime::InputError("cannot write to standard output");
     return status;
   } catch (const laptime::DeviceError& error) {

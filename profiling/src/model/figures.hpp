@@ -29,9 +29,20 @@ inline bool is_asynchronous(const ExecutorProfile& executor) {
   return executor.asynchronous.value_or(executor.kind == "cuda" || executor.kind == "hip");
 }
 
-/// The process profiler's regions may enclose other executors', so it is never summed with them.
+/// The label of the profiler that takes the regions of no executor.
+inline constexpr const char* process_label = "process";
+
+/// That of the library calls which `laptime run` sees, beside a program's own process profiler.
+inline constexpr const char* library_calls_label = "process (libraries)";
+
+/// The regions of these two may overlap other executors', so they are never summed with them.
 inline bool is_process_profiler(const ExecutorProfile& executor) {
-  return executor.label == "process";
+  return executor.label == process_label || executor.label == library_calls_label;
+}
+
+inline bool has_recorded(const ExecutorProfile& executor) {
+  return !executor.regions.empty() || !executor.spans.empty() || executor.timer ||
+         !executor.timeline.empty();
 }
 
 /// A text that is the same for two regions only if they have one parent, name and lane.

@@ -39,6 +39,12 @@ ExpandedName expand(const std::string& pattern) {
 
 std::string expand_file_name(const std::string& pattern) { return expand(pattern).text; }
 
+std::string as_file_name_pattern(const std::string& name) {
+  std::string pattern;
+  for (const char letter : name) pattern.append(letter == '%' ? 2 : 1, letter);
+  return pattern;
+}
+
 std::string expand_file_name_for_rank(const std::string& pattern) {
   ExpandedName name = expand(pattern);
   const std::optional<int> rank = Launch::from_environment().rank;

@@ -10,7 +10,10 @@ namespace laptime::detail {
 /// `pattern` with %p as the process id, %r as the launcher's rank and %% as a percent sign.
 LAPTIME_EXPORT std::string expand_file_name(const std::string& pattern);
 
-/// The same, but under a launcher a name without %r gets the rank before its ending.
+/// A pattern that expands to `name`.
+LAPTIME_EXPORT std::string as_file_name_pattern(const std::string& name);
+
+/// As expand_file_name(), but under a launcher a name without %r gets the rank before its ending.
 LAPTIME_EXPORT std::string expand_file_name_for_rank(const std::string& pattern);
 
 /// Where a further process or library copy saves when its run has already taken `file`:

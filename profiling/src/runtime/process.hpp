@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <laptime/profiling/export.hpp>
 #include <optional>
 #include <string>
 
@@ -13,7 +14,7 @@ std::uint64_t peak_resident_bytes();
 bool is_main_thread() noexcept;
 
 /// Where an MPI launcher, torchrun or a scheduler has put this process.
-struct Launch {
+struct LAPTIME_EXPORT Launch {
   std::optional<int> rank;
   int ranks = 1;  ///< 0 if the launcher does not say.
   std::string job;

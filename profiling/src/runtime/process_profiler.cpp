@@ -1,9 +1,9 @@
 #include "runtime/process_profiler.hpp"
 
 #include "engine/forks.hpp"
+#include "model/figures.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/listeners/markers.hpp"
-#include "runtime/saving/saved_report.hpp"
 
 namespace laptime::detail::process_profiler {
 namespace {

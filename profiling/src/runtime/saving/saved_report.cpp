@@ -4,6 +4,7 @@
 
 #include "engine/forks.hpp"
 #include "model/caller_state.hpp"
+#include "model/figures.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/saving/complain.hpp"
 
@@ -11,11 +12,6 @@ namespace laptime::detail {
 namespace {
 
 using Kind = Occasion::Kind;
-
-bool has_recorded(const ExecutorProfile& executor) {
-  return !executor.regions.empty() || !executor.spans.empty() || executor.timer ||
-         !executor.timeline.empty();
-}
 
 /// The regions matter more than the timeline, and take far less memory.
 ExecutorProfile last_snapshot(ProfilerState& profiler) {

@@ -10,9 +10,6 @@
 
 namespace laptime::detail {
 
-/// The label of the profiler that takes the regions of no executor.
-inline constexpr const char* process_label = "process";
-
 /// Why a report is being saved.
 struct Occasion {
   enum class Kind { interval, request, end };

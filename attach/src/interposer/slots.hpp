@@ -1,0 +1,77 @@
+#pragma once
+
+// What the auditor and the attached library share. The auditor gives each wanted function of each
+// library a slot, and points the library's export at that slot's stub. The stub jumps to an entry
+// of the attached library, which calls the real function between two hooks.
+
+#include <link.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "families.hpp"
+
+namespace laptime::attach {
+
+/// An integer or pointer argument, as it travels in a register or on the stack.
+using Word = std::uint64_t;
+
+/// Comes back in the two registers that hold any real or complex result.
+struct Reals {
+  double first;
+  double second;
+};
+
+/// x86-64 and Arm64 assign integer and floating-point arguments to registers independently, and
+/// give every stacked argument a word. So a function of N words and four doubles can pass on any
+/// call with no more than that, Fortran's hidden string lengths included. Surplus words are read
+/// from the caller's frame, and ignored.
+enum class Signature : std::uint8_t {
+  narrow,  ///< Up to 16 words; gives an integer, a pointer or nothing.
+  wide,    ///< Up to 28 words; likewise.
+  real     ///< Up to 8 words; gives a real or complex number.
+};
+
+struct SignatureTraits {
+  std::size_t words;
+  std::size_t first_slot;
+  std::size_t slots;
+  const char* entry;  ///< The name that the attached library exports for it.
+};
+
+inline constexpr std::array<SignatureTraits, 3> signatures{{{16, 0, 4096, "laptime_attach_narrow"},
+                                                            {28, 4096, 768, "laptime_attach_wide"},
+                                                            {8, 4864, 512, "laptime_attach_real"}}};
+
+inline constexpr std::size_t slot_count = signatures.back().first_slot + signatures.back().slots;
+
+constexpr const SignatureTraits& traits_of(Signature signature) noexcept {
+  return signatures[static_cast<std::size_t>(signature)];
+}
+
+/// Which function of which family. The two numbers mean what the family says.
+struct RoutineId {
+  Family family;
+  std::uint16_t index;
+  std::uint16_t variant;
+};
+
+struct Slot {
+  void* real;
+  void* stub;
+  const link_map* library;
+  RoutineId routine;
+  bool is_taken;
+};
+
+/// The auditor writes here before the attached library has been relocated or initialised, so all of
+/// it starts as zeros.
+struct SlotTable {
+  std::array<Slot, slot_count> slots;
+  bool has_missed_some;  ///< The slots ran out, or a library could not be rewritten.
+};
+
+inline constexpr const char* slot_table_name = "laptime_attach_slots";
+
+}  // namespace laptime::attach

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdlib>
+#include <cstring>
+
+#include "families.hpp"
+
+/// What `laptime run` tells the libraries that it loads into a program.
+namespace laptime::attach {
+
+/// Where each process that records saves a file.
+inline constexpr const char* folder_variable = "LAPTIME_RUN_FOLDER";
+/// The families to leave out, separated by commas.
+inline constexpr const char* without_variable = "LAPTIME_RUN_WITHOUT";
+/// Set if a timeline is wanted.
+inline constexpr const char* timeline_variable = "LAPTIME_RUN_TIMELINE";
+
+inline bool is_left_out(Family family) noexcept {
+  const char* without = std::getenv(without_variable);
+  return without != nullptr && family != Family::process &&
+         std::strstr(without, family_names[static_cast<std::size_t>(family)].data()) != nullptr;
+}
+
+}  // namespace laptime::attach

@@ -1,0 +1,113 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "commands.hpp"
+#include "formats/formats.hpp"
+#include "formats/replace_file.hpp"
+#include "output.hpp"
+#include "run/child.hpp"
+#include "run/watch.hpp"
+#include "runtime/environment.hpp"
+#include "runtime/file_names.hpp"
+#include "runtime/process.hpp"
+
+namespace laptime::cli {
+namespace {
+
+constexpr const char* nothing_seen =
+    R"(laptime: no BLAS, LAPACK, GPU library, MPI, PETSc or Kokkos call was seen, and no NVTX or ROCTX range.
+  If the program should have made some, it may be that:
+  - it links the library statically, so that `ldd` does not list it. Link the shared one instead.
+  - its linear algebra is header-only, as Eigen's is, or its own. Define EIGEN_USE_BLAS, or mark
+    regions with laptime_push() and laptime_pop() or with NVTX.
+  - it runs in a container or on another host. Put `laptime run` there, after the launcher.
+  - it is static or set-uid, or is started without LD_AUDIT and LD_PRELOAD.
+)";
+
+/// What LAPTIME_PROFILE names is written too, since the command is given another value.
+std::vector<std::string> files_to_write(std::vector<std::string> patterns) {
+  for (const std::string& entry : detail::environment::named_files()) {
+    const bool is_new = std::find(patterns.begin(), patterns.end(), entry) == patterns.end();
+    if (entry != "stderr" && is_new) patterns.push_back(entry);
+  }
+  for (std::string& name : patterns) {
+    if (!detail::is_stream(name)) name = detail::expand_file_name_for_rank(name);
+    Profile::check_destination(name);
+  }
+  refuse_overwriting({}, patterns);
+  return patterns;
+}
+
+/// If the command closes one of these, the other end of the pipe must find it closed.
+void let_go_of(int stream) {
+  const detail::OwnedDescriptor nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
+  if (nothing.number() != stream) dup2(nothing.number(), stream);
+}
+
+void save_progress(const Profile& profile, const std::vector<std::string>& files) {
+  for (const std::string& file : files) {
+    if (profile.executors.empty() || detail::is_stream(file) ||
+        detail::output_format(file).is_trace())
+      continue;
+    try {
+      profile.save(file);
+    } catch (const InputError&) {
+      // The last save reports it, after the command's own output.
+    }
+  }
+}
+
+/// Nothing that goes wrong afterwards may change the command's exit status.
+template <class Step>
+void reporting_failure(Step step) {
+  try {
+    step();
+  } catch (const std::exception& error) {
+    print_error(error.what());
+  }
+}
+
+void show(const Watched& watched, const detail::Launch& launch) {
+  if (watched.profile.executors.empty()) {
+    std::cerr << nothing_seen;
+    for (const std::string& warning : watched.warnings) print_error(warning);
+    return;
+  }
+  std::cerr << '\n' << watched.profile;
+  if (launch.rank && launch.ranks != 1) {
+    std::cerr << "\nThis is rank 0 alone. For all ranks, use -o job.json and then `laptime report "
+                 "job.rank*.json`.\n";
+  }
+}
+
+}  // namespace
+
+int run_command(const RunArguments& arguments) try {
+  const std::vector<std::string> files = files_to_write(arguments.outputs);
+  const auto any_file = [&](auto has) { return std::any_of(files.begin(), files.end(), has); };
+  WatchOptions options{arguments.command, false, arguments.without, arguments.overhead_percent};
+  options.timeline =
+      any_file([](const std::string& file) { return detail::output_format(file).is_trace(); });
+  options.on_start = [&] {
+    let_go_of(STDIN_FILENO);
+    if (!any_file(detail::is_stream)) let_go_of(STDOUT_FILENO);
+  };
+  if (!files.empty())
+    options.on_progress = [&](const Profile& profile) { save_progress(profile, files); };
+
+  const HeldSignals until_saved;
+  const Watched watched = watch(options);
+  const detail::Launch launch = detail::Launch::from_environment();
+  // The files come first, since standard error may be a pipe that nobody reads.
+  for (const std::string& file : files) reporting_failure([&] { watched.profile.save(file); });
+  if (launch.rank.value_or(0) == 0) reporting_failure([&] { show(watched, launch); });
+  end_like(watched.wait_status);
+} catch (const CannotRun& error) {
+  print_error(error.what());
+  return error.status();
+}
+
+}  // namespace laptime::cli
