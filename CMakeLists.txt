@@ -34,8 +34,15 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(GNUInstallDirs)
-# What laptime loads or starts by itself. The build tree has it in the same place beside bin/.
+# What the program loads or starts by itself. It finds that from its own place, built or installed.
 set(LAPTIME_MODULE_FOLDER ${CMAKE_INSTALL_LIBDIR}/laptime-${PROJECT_VERSION})
+file(RELATIVE_PATH LAPTIME_MODULES_FROM_PROGRAM
+     ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/laptime-${PROJECT_VERSION})
+set(program_folder ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+if(NOT program_folder)
+  set(program_folder ${PROJECT_BINARY_DIR}/cli)
+endif()
+cmake_path(SET LAPTIME_BUILT_MODULES NORMALIZE ${program_folder}/${LAPTIME_MODULES_FROM_PROGRAM})
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Backends.cmake)

@@ -16,7 +16,7 @@ function(laptime_add_attach_module target)
   target_link_options(${target} PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc
     LINKER:--gc-sections LINKER:--as-needed LINKER:--exclude-libs,ALL LINKER:-z,defs LINKER:-z,now)
   set_target_properties(${target} PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${LAPTIME_MODULE_FOLDER} SKIP_BUILD_RPATH ON)
+    LIBRARY_OUTPUT_DIRECTORY ${LAPTIME_BUILT_MODULES} SKIP_BUILD_RPATH ON)
   install(TARGETS ${target} LIBRARY DESTINATION ${LAPTIME_MODULE_FOLDER})
 endfunction()
 

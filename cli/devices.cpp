@@ -2,7 +2,7 @@
 
 #include <laptime/executors.hpp>
 
-#include "commands.hpp"
+#include "solve.hpp"
 #include "model/text.hpp"
 #include "output.hpp"
 

@@ -4,7 +4,7 @@
 #include <iostream>
 #include <laptime/laptime.hpp>
 
-#include "commands.hpp"
+#include "solve.hpp"
 #include "formats/replace_file.hpp"
 #include "output.hpp"
 #include "problem.hpp"

@@ -64,8 +64,7 @@ std::string_view ShapeNames::pool_for(const Shape& shape, Work work) {
 }
 
 std::string ShapeNames::declared(std::string name) const {
-  if (*precision_ != '\0' && profiler() != nullptr) { /*PRECISION*/
-  }
+  if (*precision_ != '\0' && profiler() != nullptr) profiler()->set_precision(name, precision_);
   return name;
 }
 

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <laptime/core/solver.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "exit_status.hpp"
+
+namespace laptime::cli {
+
+struct SolveArguments {
+  std::string matrix;
+  std::optional<ExecutorKind> executor;
+  SolverOptions solver;
+  std::string rhs;
+  std::string solution;
+  std::vector<std::string> outputs;
+  double overhead_percent = 0;
+  bool activity = false;
+};
+
+ExitStatus run_solve(const SolveArguments& arguments);
+ExitStatus run_devices();
+
+}  // namespace laptime::cli

@@ -1,0 +1,73 @@
+// The program to which `laptime` hands the commands that need an executor.
+
+#include "options.hpp"
+#include "solve.hpp"
+
+namespace laptime::cli {
+namespace {
+
+/// An option whose words are the names of `choices`, and which stores the matching one.
+template <class Value, class Choice>
+void add_choice(CLI::App& command, const char* flag, Value& value, std::vector<std::string> words,
+                const std::vector<Choice>& choices, const char* help) {
+  for (const Choice choice : choices) words.emplace_back(to_string(choice));
+  const auto store = [&value, choices](const std::string& word) {
+    for (const Choice choice : choices) {
+      if (word == to_string(choice)) value = choice;
+    }
+  };
+  command.add_option_function<std::string>(flag, store, help)
+      ->transform(CLI::IsMember(words, CLI::ignore_case))
+      ->type_name("");
+}
+
+CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
+  CLI::App& solve = *app.add_subcommand("solve", solve_summary);
+  solve
+      .add_option("MATRIX", arguments.matrix,
+                  "A Matrix Market file, - for standard input, poisson2d:N or poisson3d:N")
+      ->required();
+  add_choice(solve, "--executor", arguments.executor, {"auto"}, executor_kinds(),
+             "auto: CUDA, else HIP, else the host");
+  add_choice(solve, "--solver", arguments.solver.method, {},
+             std::vector{Method::automatic, Method::cg, Method::bicgstab, Method::gmres},
+             "auto: cg if symmetric with a positive diagonal, else bicgstab");
+  add_choice(solve, "--preconditioner", arguments.solver.preconditioner, {},
+             std::vector{Preconditioner::automatic, Preconditioner::none, Preconditioner::jacobi},
+             "auto: jacobi unless the diagonal has a zero");
+  solve.add_option("--tolerance", arguments.solver.tolerance, "On |b - Ax| / |b|")
+      ->capture_default_str();
+  solve.add_option("--max-iterations", arguments.solver.max_iterations, "Give up after this many")
+      ->capture_default_str();
+  solve.add_option("--rhs", arguments.rhs, "b, as Matrix Market (default: ones)")
+      ->type_name("FILE");
+  solve.add_option("--solution", arguments.solution, "Write x as Matrix Market")
+      ->transform(detail::expand_file_name)
+      ->type_name("FILE");
+  add_outputs(solve, arguments.outputs);
+  solve
+      .add_option(
+          "--overhead", arguments.overhead_percent,
+          "Sample short regions to keep profiling within this share (default 0: time every call)")
+      ->type_name("PERCENT");
+  solve.add_flag("--activity", arguments.activity,
+                 "Also list the kernels, copies and API calls that ran (CUDA)");
+  return &solve;
+}
+
+int run(int count, char** words) {
+  CLI::App app("", "laptime");
+  app.require_subcommand(1);
+  SolveArguments arguments;
+  const CLI::App* solve = add_solve(app, arguments);
+  app.add_subcommand("devices", devices_summary);
+  if (!parse(app, count, words)) return done;
+  return solve->parsed() ? run_solve(arguments) : run_devices();
+}
+
+}  // namespace
+}  // namespace laptime::cli
+
+int main(int count, char** words) {
+  return laptime::cli::exit_status_of([&] { return laptime::cli::run(count, words); });
+}
