@@ -8,9 +8,11 @@ function(laptime_benchmark_options target)
     laptime_executors_internals benchmark::benchmark fmt::fmt OpenMP::OpenMP_CXX)
 endfunction()
 
-add_library(laptime_benchmarks_common OBJECT files.cpp long_jobs.cpp main.cpp regions.cpp solvers.cpp)
+add_library(laptime_benchmarks_common OBJECT
+  attached.cpp files.cpp long_jobs.cpp main.cpp regions.cpp solvers.cpp)
 laptime_benchmark_options(laptime_benchmarks_common)
-target_compile_definitions(laptime_benchmarks_common PRIVATE LAPTIME_HAS_EIGEN=$<BOOL:${Eigen3_FOUND}>)
+target_compile_definitions(laptime_benchmarks_common PRIVATE
+  LAPTIME_HAS_EIGEN=$<BOOL:${Eigen3_FOUND}> LAPTIME_HAS_CLI=$<BOOL:${LAPTIME_BUILD_CLI}>)
 target_link_libraries(laptime_benchmarks_common PRIVATE $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
 set(objects $<TARGET_OBJECTS:laptime_benchmarks_common>)
 
@@ -39,6 +41,17 @@ add_executable(laptime_benchmarks ${objects})
 laptime_benchmark_options(laptime_benchmarks)
 target_link_libraries(laptime_benchmarks PRIVATE laptime_benchmarks_bindings laptime::laptime
   $<TARGET_NAME_IF_EXISTS:laptime_spin>)
+
+if(LAPTIME_BUILD_CLI)
+  add_library(laptime_empty_blas SHARED empty_blas.cpp)
+  add_executable(laptime_blas_calls blas_calls.cpp)
+  laptime_compile_options(laptime_empty_blas)
+  laptime_compile_options(laptime_blas_calls)
+  target_link_libraries(laptime_blas_calls PRIVATE laptime_empty_blas)
+  set_target_properties(laptime_empty_blas laptime_blas_calls PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin BUILD_RPATH_USE_ORIGIN ON)
+  add_dependencies(laptime_benchmarks laptime_blas_calls laptime_cli)
+endif()
 
 add_executable(laptime_diff_trials diff_trials.cpp)
 laptime_compile_options(laptime_diff_trials)

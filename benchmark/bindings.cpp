@@ -1,9 +1,9 @@
 // Push and pop from C and Fortran.
 
-#include <cstdio>
 #include <laptime/profiling/profiler.hpp>
 
 #include "binding_loops.hpp"
+#include "programs.hpp"
 #include "targets.hpp"
 
 namespace laptime::bench {
@@ -38,14 +38,7 @@ void inside_cpp_regions(benchmark::State& state) {
 
 /// It needs a process of its own, in which nothing has ever been switched on.
 double unprofiled_ns(const std::string& language) {
-  const auto program =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("laptime_unprofiled_calls");
-  const std::string command = "'" + program.string() + "' " + language;
-  const std::unique_ptr<FILE, int (*)(FILE*)> output(popen(command.c_str(), "r"), pclose);
-  double ns = 0;
-  if (output == nullptr || std::fscanf(output.get(), "%lf", &ns) != 1)
-    throw Error(command + " failed");
-  return ns;
+  return number_from(program_beside("laptime_unprofiled_calls") + ' ' + language);
 }
 
 void add_language(const std::string& language, const Siblings& plain, const Siblings& by_handle) {

@@ -135,6 +135,7 @@ int main(int count, char** words) try {
   if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) return 2;
   add_region_benchmarks();
   add_binding_benchmarks();
+  if (LAPTIME_HAS_CLI) add_attached_benchmarks();
   add_solver_benchmarks();
   add_file_benchmarks();
   add_long_job_benchmarks();

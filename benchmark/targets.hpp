@@ -37,6 +37,7 @@ double heap_bytes();
 
 void add_region_benchmarks();
 void add_binding_benchmarks();
+void add_attached_benchmarks();
 void add_solver_benchmarks();
 void add_file_benchmarks();
 void add_long_job_benchmarks();

@@ -14,5 +14,5 @@ endfunction()
 
 add_subdirectory(subjects)
 laptime_add_attach_tests(laptime_run_tests blas_test.cpp linking_test.cpp unnoticed_test.cpp)
-add_dependencies(laptime_run_tests laptime_subjects)
+add_dependencies(laptime_run_tests laptime_subjects laptime_linking_subject)
 target_compile_definitions(laptime_run_tests PRIVATE LAPTIME_MODULES="${LAPTIME_BUILT_MODULES}")
