@@ -15,6 +15,9 @@ inline constexpr const char* without_variable = "LAPTIME_RUN_WITHOUT";
 /// Set if a timeline is wanted.
 inline constexpr const char* timeline_variable = "LAPTIME_RUN_TIMELINE";
 
+/// A process makes this file in the folder if it could not wrap a function.
+inline constexpr const char* missed_functions_file = "missed";
+
 inline bool is_left_out(Family family) noexcept {
   const char* without = std::getenv(without_variable);
   return without != nullptr && family != Family::process &&

@@ -8,6 +8,7 @@
 
 #include "formats/formats.hpp"
 #include "model/figures.hpp"
+#include "variables.hpp"
 
 namespace laptime::cli {
 namespace {
@@ -62,6 +63,11 @@ Profile RunFolder::merged(std::vector<std::string>& warnings) const {
   if (error)
     warnings.push_back(
         fmt::format("The profiles in {} are lost: {}.", path_.string(), error.message()));
+  if (fs::exists(path_ / attach::missed_functions_file, error)) {
+    warnings.emplace_back(
+        "Some functions could not be watched, so calls may be missing: too many libraries had them, "
+        "or one could not be changed.");
+  }
   std::vector<ExecutorProfile>& executors = all.executors;
   const auto idle = std::stable_partition(executors.begin(), executors.end(), detail::has_recorded);
   for (auto one = idle; one != executors.end(); ++one) {

@@ -42,6 +42,15 @@ INSTANTIATE_TEST_SUITE_P(
         LinkingCase{"FromAConstructor", "env CALL_WHILE_LOADING=1 loading_subject local", "14", 2}),
     [](const auto& linking) { return linking.param.name; });
 
+TEST(RunLimitTests, WithTooManyLibrariesTheProgramWorksAndTheReportSaysSo) {
+  const std::string library = program_folder() / "subjects/libtiny_blas_plain.so";
+  const Profiled result = profiled("loading_subject copies", "",
+                                   "for n in $(seq 0 299); do cp '" + library + "' copy$n.so; done;");
+  EXPECT_EQ(result.out, "4200");
+  EXPECT_LT(result.sum("ddot").calls, 300U);
+  EXPECT_TRUE(contains(warnings_of(result.profile), "could not be watched"));
+}
+
 TEST(RunPreloadTests, TheUsersPreloadIsKeptAndWatched) {
   const std::string library = program_folder() / "subjects/libcaller_other.so";
   const std::string other_blas = program_folder() / "subjects/libtiny_blas_other.so";

@@ -3,7 +3,12 @@
 // instead would miss libraries that are opened locally, as Python's and R's are, and would mix up
 // two libraries that have the same names.
 
+#include <sys/stat.h>
+
+#include <climits>
+#include <cstdio>
 #include <cstring>
+#include <utility>
 
 #include "interposer/export_table.hpp"
 #include "interposer/stubs.hpp"
@@ -30,6 +35,16 @@ bool file_name_begins_with(const link_map& library, const char* beginning) noexc
   const char* slash = std::strrchr(library.l_name, '/');
   const char* name = slash != nullptr ? slash + 1 : library.l_name;
   return std::strncmp(name, beginning, std::strlen(beginning)) == 0;
+}
+
+/// Tells `laptime run`, even if this process never records or is killed.
+void note_missed_function() noexcept {
+  static bool is_noted = false;
+  const char* folder = std::getenv(folder_variable);
+  if (folder == nullptr || std::exchange(is_noted, true)) return;
+  static char path[PATH_MAX];
+  std::snprintf(path, sizeof path, "%s/%s", folder, missed_functions_file);
+  mknod(path, S_IFREG | S_IRUSR, 0);
 }
 
 /// Names for one function, such as MPI_Send and PMPI_Send, share a slot and so stay equal.
@@ -64,8 +79,7 @@ void rewrite(const link_map& library) noexcept {
       return;
     }
     const Slot* slot = take_slot(library, exports.address_of(symbol), *wanted);
-    if (slot == nullptr || !exports.redirect(symbol, slot->stub))
-      slot_table->has_missed_some = true;
+    if (slot == nullptr || !exports.redirect(symbol, slot->stub)) note_missed_function();
   });
 }
 
@@ -80,7 +94,7 @@ bool connect(const link_map& library) noexcept {
   for (const FamilyNames& names : names_by_family) {
     if (!is_left_out(names.family)) names.list(wanted_names);
   }
-  slot_table->has_missed_some = wanted_names.is_full();
+  if (wanted_names.is_full()) note_missed_function();
   return true;
 }
 

@@ -69,7 +69,6 @@ struct Slot {
 /// it starts as zeros.
 struct SlotTable {
   std::array<Slot, slot_count> slots;
-  bool has_missed_some;  ///< The slots ran out, or a library could not be rewritten.
 };
 
 inline constexpr const char* slot_table_name = "laptime_attach_slots";

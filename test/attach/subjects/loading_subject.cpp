@@ -6,6 +6,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 extern "C" [[gnu::weak]] double cblas_ddot(int, const double*, int, const double*, int);
 
@@ -47,6 +48,16 @@ void reach_blas(const std::string& way) {
     const Library local("libcaller_plain.so");
     std::printf("%g %d %d", local.call(), dlsym(RTLD_DEFAULT, "ddot_") != nullptr,
                 cblas_ddot != nullptr);
+  }
+  if (way == "copies") {
+    std::vector<Library> copies;
+    double sum = 0;
+    for (int copy = 0; copy < 300; ++copy) {
+      const double x[]{1, 2, 3};
+      copies.emplace_back(("./copy" + std::to_string(copy) + ".so").c_str());
+      sum += copies.back().find<decltype(cblas_ddot)>("cblas_ddot")(3, x, 1, x, 1);
+    }
+    std::printf("%g", sum);
   }
   if (way == "reload") {
     double sum = 0;
