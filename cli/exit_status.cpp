@@ -1,7 +1,6 @@
 #include "exit_status.hpp"
 
 #include <iostream>
-#include <laptime/profiling/error.hpp>
 
 #include "output.hpp"
 #include "signals.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <laptime/profiling/error.hpp>
 
 namespace laptime::cli {
 
