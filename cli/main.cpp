@@ -34,7 +34,9 @@ CLI::App* add_diff(CLI::App& app, DiffArguments& arguments) {
 CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   CLI::App& run =
       *app.add_subcommand("run", "Profile the library calls of any program, with no rebuild");
-  run.add_option("COMMAND", arguments.command, "The program and its arguments, after --")
+  run.add_option("COMMAND", "The program and its arguments, after --")
+      ->expected(1, -1)
+      ->allow_extra_args()
       ->required();
   run.add_option("-o,--output", arguments.outputs,
                  "Save the profile as one of " + detail::format_endings() +
@@ -55,6 +57,13 @@ CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
       ->type_name("");
   run.positionals_at_end();
   return &run;
+}
+
+/// The command's words as they were typed. CLI11 itself would split one such as [a,b].
+std::vector<std::string> command_among(const CLI::App& run, char** end_of_words) {
+  const std::vector<CLI::Option*>& parsed = run.parse_order();
+  return {end_of_words - std::count(parsed.begin(), parsed.end(), run.get_option("COMMAND")),
+          end_of_words};
 }
 
 /// `solve` and `devices` are in a program of their own, because loading the GPU libraries is slow
@@ -85,7 +94,10 @@ int run(int count, char** words) {
     hand_over_to_solver(words);
   }
   if (!parse(app, count, words)) return done;
-  if (command->parsed()) return run_command(run_arguments);
+  if (command->parsed()) {
+    run_arguments.command = command_among(*command, words + count);
+    return run_command(run_arguments);
+  }
   if (report->parsed()) return run_report(report_arguments);
   if (diff->parsed()) return run_diff(diff_arguments);
   std::cerr << app.help();

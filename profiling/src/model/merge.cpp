@@ -72,6 +72,8 @@ void add_region(Region& sum, const Region& more) {
   sum.open_calls += more.open_calls;
   sum.threads = std::max(sum.threads, more.threads);  // Executors may well share their threads.
   sum.bytes += more.bytes;
+  if (sum.flops <= 0 && (more.flops > 0 || sum.precision.empty())) sum.precision = more.precision;
+  if (more.flops > 0 && more.precision != sum.precision) sum.precision.clear();
   sum.flops += more.flops;
   sum.wait_ms += more.wait_ms;
   sum.open_ms = std::max(sum.open_ms, more.open_ms);
