@@ -2,9 +2,9 @@
 
 #include <laptime/executors.hpp>
 
-#include "solve.hpp"
 #include "model/text.hpp"
 #include "output.hpp"
+#include "solve.hpp"
 
 namespace laptime::cli {
 namespace {

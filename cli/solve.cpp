@@ -4,11 +4,11 @@
 #include <iostream>
 #include <laptime/laptime.hpp>
 
-#include "solve.hpp"
 #include "formats/replace_file.hpp"
 #include "output.hpp"
 #include "problem.hpp"
 #include "progress.hpp"
+#include "solve.hpp"
 
 namespace laptime::cli {
 namespace {
