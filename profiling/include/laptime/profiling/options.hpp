@@ -18,6 +18,9 @@ struct ProfilingOptions {
   double overhead_budget = 0;
   /// A full timeline drops its oldest entries instead of the later ones.
   bool timeline_keeps_newest = false;
+  /// Each region also lists the kernels and copies that it launched. It needs a CUDA executor and
+  /// CUPTI, and slows every CUDA call. Where it cannot be had, the profile's warnings say why.
+  bool kernels = false;
 };
 
 /// Passing one of these loses detail and puts a warning in the profile; nothing fails.
@@ -29,6 +32,8 @@ inline constexpr std::size_t pending_spans_per_thread = 16'384;
 inline constexpr std::size_t counters_per_thread = 64;
 /// Distinct lane names of one profiler. A further one is refused with an InputError.
 inline constexpr std::size_t lanes = 255;
+/// Distinct kernel names of one region. Further ones are summed as "[other kernels]".
+inline constexpr std::size_t kernels_per_region = 256;
 }  // namespace limits
 
 }  // namespace laptime

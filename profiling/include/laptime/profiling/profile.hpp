@@ -54,6 +54,16 @@ struct History {
   std::vector<Interval> intervals;
 };
 
+/// All launches of one kernel by one region. Copies and fills have names in square brackets.
+struct KernelTimes {
+  std::string name;
+  std::uint64_t calls = 0;
+  double total_ms = 0;
+  double min_ms = 0;
+  double max_ms = 0;
+  double deviation_ms = 0;  ///< The sample's standard deviation; 0 for one call.
+};
+
 /// All calls of one name under one parent.
 struct Region {
   std::string name;
@@ -77,6 +87,12 @@ struct Region {
   std::map<std::string, double> counters{};  ///< The children's included, like bytes.
   /// "fp64" or "fp32" where the flops are known to be of one kind, else empty.
   std::string precision{};
+  /// Under ProfilingOptions::kernels: what it launched outside its children, the longest first.
+  std::vector<KernelTimes> kernels{};
+  /// The time in which at least one of its kernels or its children's ran. 0 if none is known.
+  double busy_ms = 0;
+  /// The rest of `device`. Empty unless it has kernels, and all of them and of its spans are known.
+  std::optional<double> idle_ms{};
 };
 
 /// The spans of the timer that the program read, on the clock that the timer uses.
