@@ -3,6 +3,7 @@ target_sources(laptime_tests PRIVATE
   history_test.cpp
   lanes_counters_test.cpp
   open_regions_test.cpp
+  roofline_test.cpp
   slowdown_test.cpp
   small_stack_test.cpp
   table_test.cpp

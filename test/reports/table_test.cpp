@@ -50,8 +50,9 @@ TEST(TableTests, ColumnsAlignWhateverTheScript) {
 }
 
 TEST(TableTests, RatesAreSetAgainstTheMeasuredPeak) {
-  EXPECT_TRUE(contains(table(moving(4e7, 10)), "copy 10 10.0 ms 10.0 ms 100.0% 40.0 4.00 40%"));
-  EXPECT_TRUE(contains(table(moving(4e7, 10)), "Peak: of the measured memory bandwidth, 100 GB/s"));
+  EXPECT_TRUE(
+      contains(table(moving(4e7, 10)), "copy 10 10.0 ms 10.0 ms 100.0% 40.0 4.00 40% memory"));
+  EXPECT_TRUE(contains(table(moving(4e7, 10)), "as measured: memory 100 GB/s."));
 }
 
 TEST(TableTests, HostTimesOfAnAsynchronousExecutorGiveNoRates) {
@@ -77,12 +78,12 @@ TEST(TableTests, HostTimesOfAnAsynchronousExecutorGiveNoRates) {
 }
 
 TEST(TableTests, DataThatMayFitInTheCacheIsMarked) {
-  EXPECT_TRUE(contains(table(moving(3e5, 0.01)), "loop 1 10.0 us 0 100.0% 300 30.0 >peak c "));
+  EXPECT_TRUE(contains(table(moving(3e5, 0.01)), "loop 1 10.0 us 0 100.0% 300 30.0 in cache "));
   const std::string blocks = table(moving(9e5, 0.1));
-  EXPECT_TRUE(contains(blocks, "90.0 9.00 90% c "));
+  EXPECT_TRUE(contains(blocks, "90.0 9.00 90% memory c "));
   EXPECT_TRUE(contains(blocks, "c: the data may fit in the 1.00 MB cache"));
   EXPECT_FALSE(contains(table(moving(3e8, 10)), "may fit"));
-  EXPECT_TRUE(contains(table(moving(3e8, 10)), "300 30.0 >peak"));
+  EXPECT_TRUE(contains(table(moving(3e8, 10)), "300 30.0 >memory"));
 }
 
 TEST(TableTests, SpansNearTheResolutionAreFlagged) {

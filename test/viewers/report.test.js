@@ -50,11 +50,11 @@ test('the table marks estimates, short calls, open calls and captured calls', ()
   withReport(gpuReport, async (page) => {
     assert.deepEqual(await cellsOf(page, 'spmv'), {
       Calls: '100', Device: '60.0 ms', Self: '60.0 ms', Share: '60.0%', Host: '20.0 ms',
-      'GB/s': '800', 'GFLOP/s': '100', Peak: '80%',
+      'GB/s': '800', 'GFLOP/s': '100', Peak: '80% memory',
     });
     assert.deepEqual(await cellsOf(page, 'axpy'), {
       Calls: '100', Device: '~20.0 ms', Error: '±1.50 ms', Self: '~20.0 ms', Share: '~20.0%',
-      Host: '40.0 ms', 'GB/s': '~2000', Peak: '>peak',
+      Host: '40.0 ms', 'GB/s': '~2000', Peak: '>memory',
     });
     assert.equal((await cellsOf(page, 'dot')).Waiting, '90.0 ms');
     assert.equal((await cellsOf(page, 'tiny')).Device, '6.00 ms*');

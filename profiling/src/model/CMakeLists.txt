@@ -6,15 +6,18 @@ target_sources(laptime_profiling PRIVATE
   diff/matching.cpp
   diff/noise.cpp
   findings.cpp
+  hardware_mean.cpp
   histogram.cpp
   history.cpp
   lanes.cpp
   legend.cpp
+  limit_notes.cpp
   merge.cpp
   open_regions.cpp
   processes.cpp
   profile.cpp
   rates.cpp
+  roofline.cpp
   sections.cpp
   slowdown.cpp
   text.cpp

@@ -83,7 +83,8 @@ Finding slow_first_call(const Section& section, const ThreadGroup& group) {
 Finding bound_by_bandwidth(const Section& section, const ThreadGroup& group) {
   constexpr double near_peak = 0.6;
   const Weighed busy = weigh_rows(section, group, [](const Row& row, const Times& times) {
-    return row.rates && row.rates->peak_share >= near_peak && !row.rates->may_fit_cache &&
+    return row.rates && row.rates->limit == Rates::Limit::memory &&
+                   row.rates->peak_share >= near_peak && !row.rates->may_fit_cache &&
                    !row.near_resolution
                ? times.self_ms
                : 0;

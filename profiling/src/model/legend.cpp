@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/figures.hpp"
+#include "model/limit_notes.hpp"
 #include "model/text.hpp"
 
 namespace laptime::detail {
@@ -74,25 +75,7 @@ std::vector<std::string> legend(const Section& section) {
       notes.push_back(std::move(note));
     }
   };
-  const auto limited_by = [](Rates::Limit limit) {
-    return [limit](const Row& row) { return row.rates && row.rates->limit == limit; };
-  };
-  note_if_any(limited_by(Rates::Limit::memory),
-              fmt::format("Peak: of the measured memory bandwidth, {} GB/s.",
-                          format_number(hardware.bandwidth_gbs)));
-  note_if_any(
-      [](const Row& row) { return row.rates && row.rates->may_fit_cache; },
-      fmt::format(
-          "c: the data may fit in the {} cache; if calls reuse it, memory is not their limit.",
-          format_bytes(hardware.cache_bytes)));
-  note_if_any(
-      limited_by(Rates::Limit::above_peak),
-      fmt::format(">peak: above the measured {} GB/s, so partly from cache, or the declared "
-                  "bytes are too many.",
-                  format_number(hardware.bandwidth_gbs)));
-  note_if_any(
-      limited_by(Rates::Limit::per_thread),
-      "/thread: several threads ran the region; its rates are per thread, so have no peak.");
+  add_limit_notes(notes, section);
   const auto lacks_rates = [&](const Row& row) {
     return !section.clock_sees_work(row) &&
            (row.region.bytes > 0 || row.region.flops > 0 || !row.counts.empty());

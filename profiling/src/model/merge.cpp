@@ -120,13 +120,8 @@ void Merger::add_to_summary(const ExecutorProfile& executor) {
   summary_.overhead_ms += executor.overhead_ms;
   summary_.shared_stream |= executor.shared_stream;
   summary_.timeline.stream_per_thread |= executor.timeline.stream_per_thread;
-  HardwareLimits& hardware = summary_.hardware;
-  if (executor.hardware.bandwidth_gbs > 0) {
-    hardware.bandwidth_gbs += (executor.hardware.bandwidth_gbs - hardware.bandwidth_gbs) /
-                              static_cast<double>(++with_bandwidth_);
-  }
-  hardware.cache_bytes = std::max(hardware.cache_bytes, executor.hardware.cache_bytes);
-  hardware.resolution_ms = std::max(hardware.resolution_ms, executor.hardware.resolution_ms);
+  hardware_.add(executor);
+  summary_.hardware = hardware_.limits();
   for (const std::string& warning : executor.warnings) add_warning(warning);
 }
 

@@ -5,6 +5,8 @@
 #include <set>
 #include <unordered_map>
 
+#include "model/hardware_mean.hpp"
+
 namespace laptime::detail {
 
 /// A sum keeps at most this many counters for each region, and warns of the rest.
@@ -64,7 +66,7 @@ class Merger {
 
   ExecutorProfile summary_;
   std::size_t added_ = 0;
-  std::size_t with_bandwidth_ = 0;
+  HardwareMean hardware_;
   std::set<std::string> warnings_seen_;
   std::vector<Entry> entries_{1};
   std::unordered_map<std::string, std::size_t> entries_by_key_;

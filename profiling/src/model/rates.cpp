@@ -12,8 +12,6 @@ namespace {
 
 constexpr double fewest_clock_steps = 10;
 constexpr double picosecond_ms = 1e-9;
-// The probe is itself a measurement, and reading alone can beat its copy by a little.
-constexpr double highest_credible_share = 1.1;
 
 /// A row's work and counts, without those of the regions on other lanes inside it.
 struct LaneWork {
@@ -23,6 +21,10 @@ struct LaneWork {
   /// The most bytes that any single operation in the row moves in one call. A loop over a small
   /// vector moves many bytes in all, but they are the same ones.
   double footprint = 0;
+  /// The parts of `bytes` and `flops` that are known to be of one kind.
+  double link_bytes = 0;
+  double fp64_flops = 0;
+  double fp32_flops = 0;
 
   void add(const Region& region) {
     bytes += region.bytes;
@@ -35,6 +37,9 @@ struct LaneWork {
     flops += more.flops;
     for (const auto& [name, amount] : more.counters) counters[name] += amount;
     footprint = std::max(footprint, more.footprint);
+    link_bytes += more.link_bytes;
+    fp64_flops += more.fp64_flops;
+    fp32_flops += more.fp32_flops;
   }
 };
 
@@ -49,7 +54,14 @@ double without_other_lanes(double all, double of_children, double of_children_on
   return is_same_amount(all, on_other_lanes) ? 0 : all - on_other_lanes;
 }
 
-std::vector<LaneWork> lane_work(const std::vector<Row>& rows) {
+/// A host executor's own "copy to device" stays within the host's memory.
+bool crosses_link(const Row& row, const ExecutorProfile& summary) {
+  const bool has_device = summary.kind != "host" || row.on_device ||
+                          summary.hardware.link_gbs > 0 || is_process_profiler(summary);
+  return has_device && row.region.flops <= 0 && names_link_copy(row.region.name);
+}
+
+std::vector<LaneWork> lane_work(const std::vector<Row>& rows, const ExecutorProfile& summary) {
   std::vector<LaneWork> children(rows.size());
   std::vector<LaneWork> on_lane(rows.size());  // Its descendants' work, until a row is reached.
   for (std::size_t index = rows.size(); index-- > 0;) {
@@ -61,6 +73,11 @@ std::vector<LaneWork> lane_work(const std::vector<Row>& rows) {
     work.footprint = std::max(work.footprint, (region.bytes - inside.bytes) / calls);
     work.bytes = std::max(without_other_lanes(region.bytes, inside.bytes, work.bytes), 0.0);
     work.flops = std::max(without_other_lanes(region.flops, inside.flops, work.flops), 0.0);
+    if (crosses_link(row, summary)) work.link_bytes = work.bytes;
+    if (!region.precision.empty()) {
+      work.fp64_flops = region.precision == "fp64" ? work.flops : 0;
+      work.fp32_flops = region.precision == "fp32" ? work.flops : 0;
+    }
     std::map<std::string_view, double> counters;
     for (const auto& [name, amount] : region.counters) {
       counters[name] = without_other_lanes(amount, inside.counters[name], work.counters[name]);
@@ -85,35 +102,30 @@ void add_counts(std::vector<Row>& rows, Row& row, const LaneWork& work) {
   }
 }
 
-/// `surrounding` is the parent's footprint. It counts because a larger operation next to this one
-/// pushes this one's data out of the cache.
-Rates rates_of(const Region& region, const LaneWork& work, double ms, double surrounding,
-               const HardwareLimits& hardware, bool threads_may_overlap) {
-  Rates rates;
-  rates.gbs = work.bytes / ms * 1e-6;
-  rates.gflops = work.flops / ms * 1e-6;
-  if (threads_may_overlap && region.threads > 1) {
-    rates.limit = Rates::Limit::per_thread;
-    return rates;
+std::string_view precision_of(const LaneWork& work) {
+  if (work.flops <= 0) return {};
+  if (is_same_amount(work.flops, work.fp64_flops)) return "fp64";
+  return is_same_amount(work.flops, work.fp32_flops) ? "fp32" : "";
+}
+
+/// The limits that hold for a row.
+HardwareLimits hardware_of(const Section& section, const Row& row) {
+  HardwareLimits hardware = section.summary.hardware;
+  if (row.on_device != section.on_device) {
+    // What a host executor measured is not of its lanes' device, apart from the link between them.
+    hardware.bandwidth_gbs = 0;
+    hardware.gflops = {};
+  } else if (!row.on_device && hardware.gflops.threads <= 0) {
+    hardware.gflops = {};
   }
-  if (work.bytes <= 0 || hardware.bandwidth_gbs <= 0) return rates;
-  const double share = rates.gbs / hardware.bandwidth_gbs;
-  rates.may_fit_cache =
-      (share > highest_credible_share ? work.footprint : surrounding) <= hardware.cache_bytes;
-  if (share > highest_credible_share) {
-    rates.limit = Rates::Limit::above_peak;
-  } else {
-    rates.limit = Rates::Limit::memory;
-    rates.peak_share = share;
-  }
-  return rates;
+  return hardware;
 }
 
 }  // namespace
 
 void add_rates(Section& section) {
   const ExecutorProfile& summary = section.summary;
-  const std::vector<LaneWork> works = lane_work(section.rows);
+  const std::vector<LaneWork> works = lane_work(section.rows, summary);
   for (std::size_t index = 0; index < section.rows.size(); ++index) {
     Row& row = section.rows[index];
     const Region& region = row.region;
@@ -135,12 +147,18 @@ void add_rates(Section& section) {
     if (work.bytes <= 0 && work.flops <= 0) continue;
     const bool threads_may_overlap =
         !row.on_device || (summary.timeline.stream_per_thread && region.lane.empty());
+    const double per_ns = 1e-6 / times->total_ms;
+    Rates& rates = row.rates.emplace(Rates{work.bytes * per_ns, work.flops * per_ns});
+    rates.precision = precision_of(work);
+    if (threads_may_overlap && region.threads > 1) {
+      rates.limit = Rates::Limit::per_thread;
+      continue;
+    }
     const std::size_t around = row.parent_on_lane == Row::no_parent ? index : row.parent_on_lane;
-    HardwareLimits hardware = summary.hardware;
-    // The bandwidth that a host executor measured is not that of its lanes' device.
-    if (row.on_device != section.on_device) hardware.bandwidth_gbs = 0;
-    row.rates = rates_of(region, work, times->total_ms, works[around].footprint, hardware,
-                         threads_may_overlap);
+    const double link_bytes =
+        is_same_amount(work.bytes, work.link_bytes) ? work.bytes : work.link_bytes;
+    set_limit(rates, {link_bytes * per_ns, work.footprint, works[around].footprint},
+              hardware_of(section, row));
   }
 }
 
@@ -163,20 +181,6 @@ std::array<std::string, 4> count_cells(const Row& row, const Count& count) {
   cells[2] = with_marks(format_unit_rate(1e3 / *count.ms_each));
   cells[3] = with_marks(format_unit_cost(*count.ms_each));
   return cells;
-}
-
-std::string describe_limit(const Rates& rates) {
-  switch (rates.limit) {
-    case Rates::Limit::memory:
-      return fmt::format("{:.0f}%{}", 100 * rates.peak_share, rates.may_fit_cache ? " c" : "");
-    case Rates::Limit::above_peak:
-      return rates.may_fit_cache ? ">peak c" : ">peak";
-    case Rates::Limit::per_thread:
-      return "/thread";
-    case Rates::Limit::unknown:
-      break;
-  }
-  return "";
 }
 
 }  // namespace laptime::detail

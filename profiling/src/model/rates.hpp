@@ -17,7 +17,4 @@ std::optional<Rates> span_rates(const Region& span);
 /// One that does not apply is empty.
 std::array<std::string, 4> count_cells(const Row& row, const Count& count);
 
-/// "87%", ">peak", "/thread" or nothing, with " c" where the data may fit in the cache.
-std::string describe_limit(const Rates& rates);
-
 }  // namespace laptime::detail

@@ -3,6 +3,7 @@
 #include <laptime/profiling/profile.hpp>
 
 #include "model/figures.hpp"
+#include "model/roofline.hpp"
 
 /// What every report shows, worked out once: a section for each executor label, a row for each
 /// path.
@@ -19,22 +20,6 @@ struct RankSpread {
 
   /// 0.5 if the slowest rank takes 50% longer than the mean.
   double imbalance() const noexcept { return mean_ms > 0 ? max_ms / mean_ms - 1 : 0; }
-};
-
-struct Rates {
-  enum class Limit {
-    unknown,     ///< No bandwidth was measured, or the region moves no bytes.
-    per_thread,  ///< The rates are one thread's among several, whereas the peak is the machine's.
-    memory,      ///< `peak_share` holds.
-    above_peak   ///< Faster than memory: from cache, or the declared work is too high.
-  };
-
-  double gbs = 0;
-  double gflops = 0;
-  Limit limit = Limit::unknown;
-  double peak_share = 0;
-  /// One call's data is no larger than the cache. Whether the next call uses the same is not known.
-  bool may_fit_cache = false;
 };
 
 /// The time in all outermost regions. If one has no time on the clock, its children count instead.

@@ -96,14 +96,15 @@ std::string rates_json(const Rates& rates) {
   Object object;
   if (rates.gbs > 0) object.figure("gbs", rates.gbs, format_number(rates.gbs));
   if (rates.gflops > 0) object.figure("gflops", rates.gflops, format_number(rates.gflops));
-  // All rows of a section have the same peak, so sorting by rate also sorts by share of the peak.
-  if (rates.limit != Rates::Limit::unknown) object.figure("peak", rates.gbs, describe_limit(rates));
-  if (rates.limit == Rates::Limit::memory) {
-    object.figure("share", rates.peak_share, fmt::format("{:.0f}%", 100 * rates.peak_share));
+  if (rates.limit != Rates::Limit::unknown) {
+    const double above_every_share = 2;
+    object.figure("peak", rates.beats_peak ? above_every_share : rates.peak_share,
+                  describe_limit(rates));
   }
+  if (rates.has_share()) object.figure("share", rates.peak_share, describe_share(rates));
   object.flag("mayFitCache", rates.may_fit_cache);
   object.flag("perThread", rates.limit == Rates::Limit::per_thread);
-  object.flag("abovePeak", rates.limit == Rates::Limit::above_peak);
+  object.flag("abovePeak", rates.beats_peak);
   return object.json();
 }
 

@@ -55,14 +55,15 @@ std::string times_cells(const Times* times) {
 
 std::string rates_cells(const std::optional<Rates>& rates) {
   if (!rates) return ",,,";
-  const bool from_memory = rates->limit == Rates::Limit::memory;
-  const char* limit = rates->may_fit_cache                       ? "may fit in cache"
-                      : from_memory                              ? "memory"
-                      : rates->limit == Rates::Limit::above_peak ? "above peak"
+  const bool is_unsure =
+      rates->may_fit_cache && (rates->limit == Rates::Limit::memory || rates->peak <= 0);
+  const char* limit = is_unsure                                  ? "may fit in cache"
+                      : rates->beats_peak                        ? "above peak"
                       : rates->limit == Rates::Limit::per_thread ? "per thread"
-                                                                 : "";
+                                                                 : limit_name(rates->limit);
   return fmt::format("{:.6g},{:.6g},{},{}", rates->gbs, rates->gflops,
-                     from_memory ? fmt::format("{:.4g}", 100 * rates->peak_share) : "", limit);
+                     rates->has_share() ? fmt::format("{:.4g}", 100 * rates->peak_share) : "",
+                     limit);
 }
 
 std::string spread_cells(const RankSpread& spread) {
@@ -102,13 +103,15 @@ std::string span_cells(const Section& section, const Region& span) {
                      rates_cells(span_rates(span)));
 }
 
-/// The columns for lanes, sums and counters. Each kind is there only if some row needs it.
+/// The columns for lanes, sums, precision and counters. Each kind is there only if some row needs
+/// it.
 class OptionalColumns {
  public:
   explicit OptionalColumns(const std::vector<Section>& sections) {
     for (const Section& section : sections) {
       for (const Row& row : section.rows) {
         has_lanes_ |= !row.region.lane.empty();
+        has_precision_ |= !precision_of(row).empty();
         has_sums_ |= row.device_sum.has_value();
         for (const Count& count : row.counts) {
           if (counters_.size() < most_counters) counters_.insert(count.name);
@@ -121,6 +124,7 @@ class OptionalColumns {
     std::string text =
         has_lanes_ ? ",lane,lane_total_ms,lane_hidden_ms,lane_waited_ms,lane_estimated" : "";
     if (has_sums_) text += ",device_sum_ms,device_sum_estimated";
+    if (has_precision_) text += ",precision";
     for (const std::string& name : counters_) {
       for (const char* figure : {"count:", "per_s:", "ms_each:"}) {
         text += ',' + text_cell(figure + name);
@@ -136,6 +140,7 @@ class OptionalColumns {
       const std::optional<Total>& sum = row.device_sum;
       text += sum ? fmt::format(",{:.9g},{}", sum->ms, sum->estimated) : ",,";
     }
+    if (has_precision_) text.append(",").append(precision_of(row));
     auto count = row.counts.begin();  // They are in order of name too.
     for (const std::string& name : counters_) {
       while (count != row.counts.end() && count->name < name) ++count;
@@ -151,6 +156,10 @@ class OptionalColumns {
   }
 
  private:
+  static std::string_view precision_of(const Row& row) {
+    return row.rates ? row.rates->precision : "";
+  }
+
   static std::string lane_cells(const std::string& name, const std::vector<Overlap>& lanes) {
     const auto lane = std::lower_bound(
         lanes.begin(), lanes.end(), name,
@@ -164,6 +173,7 @@ class OptionalColumns {
 
   bool has_lanes_ = false;
   bool has_sums_ = false;
+  bool has_precision_ = false;
   std::set<std::string> counters_;
 };
 
