@@ -2,6 +2,7 @@ target_sources(laptime_profiling PRIVATE
   activity/attribution.cpp
   activity/housekeeping.cpp
   activity/summary.cpp
+  answer.cpp
   diff/compare.cpp
   diff/matching.cpp
   diff/noise.cpp
@@ -13,12 +14,16 @@ target_sources(laptime_profiling PRIVATE
   legend.cpp
   limit_notes.cpp
   merge.cpp
+  name_sums.cpp
   open_regions.cpp
   processes.cpp
   profile.cpp
+  rank_spread.cpp
   rates.cpp
   roofline.cpp
+  routines.cpp
   sections.cpp
+  short_names.cpp
   slowdown.cpp
   text.cpp
   timeline_merge.cpp

@@ -81,6 +81,12 @@ void add_region(Region& sum, const Region& more) {
   add_history(sum.history, more.history);
 }
 
+void set_percentiles_of_sum(Region& region) {
+  for (Times* times : {&region.host, region.device ? &*region.device : nullptr}) {
+    if (times != nullptr && !times->histogram.empty()) set_percentiles(*times);
+  }
+}
+
 void add_timer(std::optional<TimerSpans>& sum, const TimerSpans& more) {
   const bool is_first = !sum;
   TimerSpans& spans = is_first ? sum.emplace() : *sum;
@@ -90,6 +96,17 @@ void add_timer(std::optional<TimerSpans>& sum, const TimerSpans& more) {
 }
 
 }  // namespace
+
+void RegionSum::add(const Region& region) {
+  add_region(sum_, region);
+  ++added_;
+}
+
+Region RegionSum::sum() const {
+  Region region = sum_;
+  if (added_ > 1) set_percentiles_of_sum(region);
+  return region;
+}
 
 void Merger::add(const ExecutorProfile& executor, const Visit& visit) {
   add_to_summary(executor);
@@ -237,10 +254,7 @@ std::vector<Region> Merger::regions_by_entry() const {
   regions.reserve(entries_.size());
   for (const Entry& entry : entries_) {
     Region& region = regions.emplace_back(entry.region);
-    if (!entry.is_sum) continue;
-    for (Times* times : {&region.host, region.device ? &*region.device : nullptr}) {
-      if (times != nullptr && !times->histogram.empty()) set_percentiles(*times);
-    }
+    if (entry.is_sum) set_percentiles_of_sum(region);
   }
   scale_device_totals(regions);
   correct_device_self_times(regions);

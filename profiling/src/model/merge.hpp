@@ -12,6 +12,18 @@ namespace laptime::detail {
 /// A sum keeps at most this many counters for each region, and warns of the rest.
 inline constexpr std::size_t most_counters = 256;
 
+/// Sums the calls, times and work of regions, whatever their names. Counters and children are left
+/// out.
+class RegionSum {
+ public:
+  void add(const Region& region);
+  Region sum() const;
+
+ private:
+  Region sum_;
+  std::size_t added_ = 0;
+};
+
 /// Sums executors' regions by path and lane, and their spans by name, in time linear in what is
 /// added.
 class Merger {

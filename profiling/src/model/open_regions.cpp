@@ -55,7 +55,7 @@ void add_open_places(std::vector<OpenPlace>& places, const Section& section,
   for (const ExecutorProfile* executor : section.executors) {
     walk_regions(executor->regions, std::size_t{0}, [&](const Region& region, std::size_t depth) {
       path.resize(depth);
-      path.push_back(name_with_lane(region));
+      path.push_back(section.brief_name(region));
       if (depth == 0) outermost = &region;
       if (const std::uint64_t threads = innermost_calls(region)) {
         const auto [position, is_new] = positions.try_emplace(path, places.size());
@@ -78,7 +78,7 @@ void add_open_spans(std::vector<OpenPlace>& places, const Section& section,
     for (const Region& span : executor->spans) {
       if (span.open_calls == 0) continue;
       const auto [position, is_new] = positions.try_emplace(span.name, places.size());
-      if (is_new) places.push_back({&section, {span.name}, {}, 0, {}, {}, true});
+      if (is_new) places.push_back({&section, {section.brief_name(span)}, {}, 0, {}, {}, true});
       OpenPlace& place = places[position->second];
       place.processes.insert(names.id_of(*executor));
       place.innermost.include(span.open_ms);
@@ -86,15 +86,13 @@ void add_open_spans(std::vector<OpenPlace>& places, const Section& section,
   }
 }
 
-std::string short_name(std::string_view name) { return fmt::format("{:.80}", valid_utf8(name)); }
-
-std::string short_path(const std::vector<std::string>& path) {
+std::string open_path(const std::vector<std::string>& path) {
   constexpr std::size_t inner_names = 5;
-  std::string text = short_name(path.front());
+  std::string text = path.front();
   const std::size_t left_out = path.size() > inner_names + 2 ? path.size() - inner_names - 1 : 0;
   if (left_out > 0) text += fmt::format(" > ({} more)", left_out);
   for (std::size_t index = 1 + left_out; index < path.size(); ++index) {
-    text += " > " + short_name(path[index]);
+    text += " > " + path[index];
   }
   return text;
 }
@@ -102,13 +100,13 @@ std::string short_path(const std::vector<std::string>& path) {
 std::string describe_place(const OpenPlace& place, const ProcessNames& names, bool with_label) {
   std::string text;
   if (names.all().size() > 1) text = names.describe(place.processes) + ": ";
-  text += short_path(place.path);
+  text += open_path(place.path);
   if (place.is_span) text += " (span)";
-  if (with_label) text += fmt::format(" [{}]", short_name(place.section->summary.label));
+  if (with_label) text += fmt::format(" [{:.80}]", valid_utf8(place.section->summary.label));
   if (place.threads > place.processes.size()) text += fmt::format(", {} threads", place.threads);
   if (place.innermost.most_ms > 0) text += ", open for " + place.innermost.text();
   if (place.outermost.most_ms > 0) {
-    text += fmt::format(" ({} for {})", short_name(place.path.front()), place.outermost.text());
+    text += fmt::format(" ({} for {})", place.path.front(), place.outermost.text());
   }
   return text;
 }

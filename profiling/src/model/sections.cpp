@@ -11,6 +11,7 @@
 #include "model/figures.hpp"
 #include "model/lanes.hpp"
 #include "model/merge.hpp"
+#include "model/rank_spread.hpp"
 #include "model/rates.hpp"
 #include "model/text.hpp"
 #include "model/tree_walk.hpp"
@@ -69,49 +70,22 @@ std::set<std::string_view> lanes_on_device(const ExecutorProfile& executor) {
   return lanes;
 }
 
-/// Builds a RankSpread from times that arrive in order of rank, several to a rank if need be.
-class SpreadBuilder {
- public:
-  void add(int rank, double ms, double error_ms) {
-    if (rank_ != rank) finish();
-    rank_ = rank;
-    ms_ += ms;
-    error_ms_ += error_ms;
-  }
-
-  const RankSpread& finish() {
-    if (!rank_) return spread_;
-    if (spread_.ranks == 0 || ms_ < spread_.min_ms) spread_.min_ms = ms_;
-    if (spread_.ranks == 0 || ms_ > spread_.max_ms) {
-      spread_.max_ms = ms_;
-      spread_.slowest_rank = *rank_;
-    }
-    spread_.mean_ms += (ms_ - spread_.mean_ms) / static_cast<double>(++spread_.ranks);
-    spread_.error_ms = std::max(spread_.error_ms, error_ms_);
-    rank_.reset();
-    ms_ = error_ms_ = 0;
-    return spread_;
-  }
-
- private:
-  RankSpread spread_;
-  std::optional<int> rank_;
-  double ms_ = 0;
-  double error_ms_ = 0;
-};
-
 /// The figures of a region that need each executor's own times, and not only their sum.
 struct PerExecutor {
-  SpreadBuilder spread;
+  std::vector<RankTime> by_rank;
   ColdStarts cold;
 
-  void add(int rank, const Region& region, const Times& times) {
-    spread.add(rank, times.total_ms, times.error_ms);
-    if (region.timed_calls >= 5 && is_known(times, times.median_ms) &&
-        times.first_ms >= 10 * times.median_ms && times.first_ms >= 0.3 * times.total_ms) {
+  /// `times` are those on the row's clock, or null.
+  void add(int rank, const Region& region, const Times* times) {
+    by_rank.push_back({rank, std::nullopt, 0, region.host.total_ms, region.wait_ms});
+    if (times == nullptr) return;
+    by_rank.back().ms = times->total_ms;
+    by_rank.back().error_ms = times->error_ms;
+    if (region.timed_calls >= 5 && is_known(*times, times->median_ms) &&
+        times->first_ms >= 10 * times->median_ms && times->first_ms >= 0.3 * times->total_ms) {
       ++cold.executors;
-      cold.first_ms += times.first_ms;
-      cold.median_ms += times.median_ms;
+      cold.first_ms += times->first_ms;
+      cold.median_ms += times->median_ms;
     }
   }
 };
@@ -145,22 +119,26 @@ Total total_of(const std::vector<Row>& rows, bool on_device, const WeightOf& wei
 
 ThreadGroup make_group(const Section& section, ThreadGroup::Threads threads, std::size_t first_row,
                        std::size_t end_row, const WeightOf& weight_of) {
-  SpreadBuilder spread;
+  std::vector<RankTime> by_rank;
   for (const ExecutorProfile* executor : section.executors) {
     const std::vector<Region>& regions = executor->regions;
     const bool takes_part = std::any_of(regions.begin(), regions.end(), [&](const Region& region) {
       return weight_of(region) > 0;
     });
-    if (!takes_part || (section.on_device && lanes_on_device(*executor).count("") == 0)) continue;
+    if (!takes_part) continue;
+    RankTime& time = by_rank.emplace_back();
+    time.rank = executor->rank;
+    if (section.on_device && lanes_on_device(*executor).count("") == 0) continue;
     const Total total = total_of(regions, section.on_device, weight_of);
-    spread.add(executor->rank, total.ms, total.error_ms);
+    time.ms = total.ms;
+    time.error_ms = total.error_ms;
   }
   return {threads,
           first_row,
           end_row,
           total_of(section.rows, section.on_device, weight_of),
           total_of(section.rows, false, weight_of),
-          spread.finish(),
+          spread_over_ranks(section, by_rank),
           lane_totals(section.rows, weight_of)};
 }
 
@@ -202,10 +180,18 @@ void add_rows(Section& section, const Merger& merger, std::vector<PerExecutor>& 
     row.parent = parent;
     row.depth = parent == Row::no_parent ? 0 : section.rows[parent].depth + 1;
     row.parent_on_lane = row_of_entry[merger.parent_on_lane(entry)];
-    row.spread = details[entry].spread.finish();
+    row.by_rank = std::move(details[entry].by_rank);
+    row.spread = spread_over_ranks(section, row.by_rank);
     row.cold = details[entry].cold;
     return row_of_entry[entry] = section.rows.size() - 1;
   });
+}
+
+ShortNames short_names_of(const Section& section) {
+  std::vector<std::string_view> names;
+  for (const Row& row : section.rows) names.emplace_back(row.region.name);
+  for (const Region& span : section.summary.spans) names.emplace_back(span.name);
+  return ShortNames(std::move(names));
 }
 
 Section make_section(const std::string& label, Group group) {
@@ -220,25 +206,22 @@ Section make_section(const std::string& label, Group group) {
   };
   Merger merger;
   std::vector<PerExecutor> details;
-  SpreadBuilder timer;
+  std::vector<RankTime> timer;
   std::optional<int> last_rank;
   for (const ExecutorProfile* executor : group) {
     if (last_rank != executor->rank) ++section.ranks;
     last_rank = executor->rank;
     if (executor->timer && executor->timer->calls > 0) {
-      timer.add(executor->rank, executor->timer->total_ms, executor->timer->error_ms);
+      timer.push_back({executor->rank, executor->timer->total_ms, executor->timer->error_ms});
     }
     merger.add(*executor, [&](std::size_t entry, const Region& region) {
       if (entry >= details.size()) details.resize(entry + 1);
-      if (!is_on_device(region)) {
-        details[entry].add(executor->rank, region, region.host);
-      } else if (region.device) {
-        details[entry].add(executor->rank, region, *region.device);
-      }
+      const Times* device = region.device ? &*region.device : nullptr;
+      details[entry].add(executor->rank, region, is_on_device(region) ? device : &region.host);
     });
   }
   section.executors = std::move(group);
-  section.timer_spread = timer.finish();
+  section.timer_spread = spread_over_ranks(section, timer);
   section.summary = merger.summary();
   section.summary.label = label;
   add_rows(section, merger, details);
@@ -246,6 +229,7 @@ Section make_section(const std::string& label, Group group) {
   add_device_sums(section.rows);
   add_groups(section);
   add_rates(section);
+  section.short_names = short_names_of(section);
   return section;
 }
 
@@ -268,8 +252,21 @@ std::string Section::path(const Row& row) const {
   return path;
 }
 
-std::string Section::quoted_path(const Row& row) const {
-  return fmt::format("\"{:.200}\"", valid_utf8(path(row)));
+std::string Section::brief_path(const Row& row) const {
+  std::vector<std::string> names;
+  for (const Region* region : lineage(row)) names.push_back(brief_name(*region));
+  return short_path(names);
+}
+
+std::string Section::quoted_path(const Row& row) const { return '"' + brief_path(row) + '"'; }
+
+std::string Section::brief_name(const Region& region) const {
+  const std::string name = valid_utf8(short_names.of(region.name));
+  return region.lane.empty() ? name : fmt::format("{} @{:.40}", name, valid_utf8(region.lane));
+}
+
+std::string Section::quoted_name(const Region& region) const {
+  return '"' + brief_name(region) + '"';
 }
 
 std::vector<Section> make_sections(const Profile& profile) {

@@ -4,19 +4,30 @@
 
 #include "model/figures.hpp"
 #include "model/roofline.hpp"
+#include "model/short_names.hpp"
 
 /// What every report shows, worked out once: a section for each executor label, a row for each
 /// path.
 namespace laptime::detail {
 
-/// A region's total on each of the ranks that ran it.
+/// What one executor spent in a region.
+struct RankTime {
+  int rank = 0;
+  std::optional<double> ms;  ///< On the row's clock; empty if it has no time there.
+  double error_ms = 0;
+  double host_ms = 0;
+  double wait_ms = 0;
+};
+
+/// A region's total on each rank. A rank that never ran it counts as 0.
 struct RankSpread {
-  std::size_t ranks = 0;
+  std::size_t ranks = 0;  ///< Those that have a time for it.
   double min_ms = 0;
   double mean_ms = 0;
   double max_ms = 0;
   int slowest_rank = 0;
-  double error_ms = 0;  ///< The largest bound on any rank's total.
+  double error_ms = 0;   ///< The largest bound on any rank's total.
+  int fastest_rank = 0;  ///< Of those that have a time.
 
   /// 0.5 if the slowest rank takes 50% longer than the mean.
   double imbalance() const noexcept { return mean_ms > 0 ? max_ms / mean_ms - 1 : 0; }
@@ -69,7 +80,8 @@ struct Row {
   std::optional<Total> device_sum;  ///< The descendants' device time, if the row has none itself.
   std::optional<Rates> rates;
   std::vector<Count> counts;
-  bool near_resolution = false;  ///< A typical call is under ten steps of the clock.
+  bool near_resolution = false;   ///< A typical call is under ten steps of the clock.
+  std::vector<RankTime> by_rank;  ///< One for each executor that has the region.
   RankSpread spread;
   ColdStarts cold;
 
@@ -112,6 +124,7 @@ struct Section {
   /// run at the same time as the main thread, so the sum of both would be no base for shares.
   std::vector<ThreadGroup> groups;
   RankSpread timer_spread;
+  ShortNames short_names;  ///< Of the rows and the spans.
 
   /// Whether the executor's own rows are in host time, beside lanes' rows in device time.
   bool has_both_clocks() const noexcept { return !on_device && !all.lane_totals.empty(); }
@@ -127,8 +140,12 @@ struct Section {
 
   /// Such as "solve > iteration > pack @halo".
   std::string path(const Row& row) const;
-  /// The same in quotes and of bounded length, for use in a sentence.
+  /// The same with short names and of bounded length, and that in quotes for use in a sentence.
+  std::string brief_path(const Row& row) const;
   std::string quoted_path(const Row& row) const;
+  /// The region's short name with its lane, and that in quotes.
+  std::string brief_name(const Region& region) const;
+  std::string quoted_name(const Region& region) const;
   /// The regions in the path, outermost first.
   std::vector<const Region*> lineage(const Row& row) const;
 };
