@@ -11,6 +11,7 @@ namespace laptime::detail {
 namespace {
 
 constexpr double more_than_half = 0.5;
+constexpr double mostly_itself = 0.9;  // Self time as a part of the total.
 
 /// The rows of a group that are shares of one total.
 struct Scope {
@@ -67,7 +68,7 @@ std::string describe_phase(const Scope& scope) {
 
 /// With "itself" where the self time is well below the total.
 std::string as_owner_of_self_time(const Scope& scope, const NameSum& name) {
-  const bool has_much_inside = name.self_ms() < 0.9 * name.sum.times()->total_ms;
+  const bool has_much_inside = name.self_ms() < mostly_itself * name.sum.times()->total_ms;
   return scope.section.quoted_name(name.sum.region) + (has_much_inside ? " itself" : "");
 }
 
@@ -98,6 +99,30 @@ std::string describe_hottest(const Scope& scope, const std::vector<NameSum>& nam
   return text + '.';
 }
 
+std::string describe_rates(const Rates& rates, const char* mark) {
+  const char* limit = limit_in_words(rates.limit);
+  if (rates.has_share()) {
+    return fmt::format("{0}{1}, {0}{2} of the {3}{4}", mark, describe_rate(rates),
+                       describe_share(rates), limit,
+                       rates.limit == Rates::Limit::memory && rates.may_fit_cache
+                           ? ", though its data may fit in the cache"
+                           : "");
+  }
+  if (rates.beats_peak) {
+    return fmt::format("{}{}, more than the measured {} of {}", mark, describe_rate(rates), limit,
+                       describe_peak(rates));
+  }
+  std::string text;
+  if (rates.gbs > 0) text += fmt::format("{}{} GB/s", mark, format_number(rates.gbs));
+  if (rates.gbs > 0 && rates.gflops > 0) text += " and ";
+  if (rates.gflops > 0) text += fmt::format("{}{} GFLOP/s", mark, format_number(rates.gflops));
+  if (rates.limit == Rates::Limit::per_thread)
+    return text + " on each thread, which has no limit of its own";
+  return text + (rates.limit == Rates::Limit::cache
+                     ? " from the cache, whose bandwidth was not measured"
+                     : ", and its limit is not known");
+}
+
 /// What follows the name in a sentence on how far it is from its limit.
 std::string describe_distance(const Row& row) {
   const Region& region = row.region;
@@ -109,14 +134,27 @@ std::string describe_distance(const Row& row) {
   }
   if (!row.rates) return "has no rates that could be set against a limit";
   if (row.near_resolution) return "is too short for the clock to give it a rate";
-  const Rates& rates = *row.rates;
-  const char* mark = row.times()->estimated ? "~" : "";
-  std::string text = "reaches ";
-  if (rates.gbs > 0) text += fmt::format("{}{} GB/s", mark, format_number(rates.gbs));
-  if (rates.gbs > 0 && rates.gflops > 0) text += " and ";
-  if (rates.gflops > 0) text += fmt::format("{}{} GFLOP/s", mark, format_number(rates.gflops));
-  if (rates.limit != Rates::Limit::memory) return text + "; its limit is not known";
-  return text + fmt::format(", {}{:.0f}% of the memory bandwidth", mark, 100 * rates.peak_share);
+  const Times& times = *row.times();
+  return fmt::format(
+      "reaches {}{}", describe_rates(*row.rates, times.estimated ? "~" : ""),
+      times.self_ms < mostly_itself * times.total_ms ? " (with the regions inside it)" : "");
+}
+
+/// Where a name's shapes or paths have different limits, the longest one speaks for it.
+std::string describe_limit_of(const Section& section, const NameSum& name,
+                              const std::string& subject) {
+  const auto total_ms = [](const Row* row) {
+    return row->times() != nullptr ? row->times()->total_ms : 0;
+  };
+  const Row& longest = **std::max_element(
+      name.rows.begin(), name.rows.end(),
+      [&](const Row* left, const Row* right) { return total_ms(left) < total_ms(right); });
+  const auto has_peak = [](const Row& row) { return row.rates && row.rates->peak > 0; };
+  if (has_peak(name.sum) || !has_peak(longest)) {
+    return fmt::format(" {} {}.", subject, describe_distance(name.sum));
+  }
+  return fmt::format(" {} takes longest as {}, which {}.", subject, section.quoted_path(longest),
+                     describe_distance(longest));
 }
 
 /// Regions without a device time are in no share of it, however long the host spends in them.
@@ -152,10 +190,10 @@ std::string paragraph(const Scope& scope, const std::vector<NameSum>& all_names)
   std::string text = describe_total(scope);
   if (names.empty() || names[0].self_ms() <= 0) return text;
   const bool is_only_one_named = names[0].self_ms() > more_than_half * scope.total.ms;
+  const std::string subject =
+      is_only_one_named ? "It" : scope.section.quoted_name(names[0].sum.region);
   return text + describe_hottest(scope, names) +
-         fmt::format(" {} {}.",
-                     is_only_one_named ? "It" : scope.section.quoted_name(names[0].sum.region),
-                     describe_distance(names[0].sum));
+         describe_limit_of(scope.section, names[0], subject);
 }
 
 }  // namespace

@@ -83,7 +83,8 @@ std::optional<Rates> mean_rates(const std::vector<const Row*>& rows) {
     const double weight = row->times()->total_ms / all_ms;
     mean.gbs += weight * row->rates->gbs;
     mean.gflops += weight * row->rates->gflops;
-    if (row->rates->limit != mean.limit) continue;
+    if (row->rates->precision != mean.precision) mean.precision = {};
+    if (row->rates->limit != mean.limit || row->rates->beats_peak != mean.beats_peak) continue;
     under_same_limit += weight;
     mean.peak_share += weight * row->rates->peak_share;
   }

@@ -64,15 +64,4 @@ bool is_blas_call(std::string_view name) {
 
 bool is_mpi_call(std::string_view name) { return starts_with(name, "MPI_"); }
 
-bool is_transfer(std::string_view name) {
-  const std::string lower = lower_case(name);
-  const auto has = [&](std::string_view part) { return lower.find(part) != std::string::npos; };
-  if (has("dtod") || has("d2d") || has("htoh") || has("device to device")) return false;
-  return starts_with_any(lower, {"copy to device", "copy to host", "cublassetvector",
-                                 "cublasgetvector", "cublassetmatrix", "cublasgetmatrix"}) ||
-         starts_with_any(first_word(lower), {"h2d", "d2h", "htod", "dtoh"}) ||
-         (has("memcpy") && (has("htod") || has("dtoh") || has("h2d") || has("d2h") ||
-                            has("to device") || has("to host")));
-}
-
 }  // namespace laptime::detail

@@ -15,7 +15,4 @@ bool is_blas_call(std::string_view name);
 
 bool is_mpi_call(std::string_view name);
 
-/// Whether it is a copy between the host and a device.
-bool is_transfer(std::string_view name);
-
 }  // namespace laptime::detail
