@@ -7,9 +7,9 @@
 
 namespace laptime::detail {
 
-void write_json(std::ostream& out, const Profile& profile);
+LAPTIME_EXPORT void write_json(std::ostream& out, const Profile& profile);
 void write_table(std::ostream& out, const Profile& profile);
-void write_csv(std::ostream& out, const Profile& profile);
+LAPTIME_EXPORT void write_csv(std::ostream& out, const Profile& profile);
 void write_trace(std::ostream& out, const Profile& profile);
 void write_html(std::ostream& out, const Profile& profile);
 

@@ -1,3 +1,5 @@
+#include "formats/text/csv.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -23,13 +25,6 @@ bool needs_text_mark(const std::string& text) {
   const bool starts_with_letter =
       (lower[0] >= 'a' && lower[0] <= 'z') || lower[0] == '_' || (lower[0] & 0x80) != 0;
   return !starts_with_letter || lower == "true" || lower == "false";
-}
-
-std::string text_cell(const std::string& raw) {
-  const std::string text = valid_utf8(raw);
-  std::string cell = needs_text_mark(text) ? "\"'" : "\"";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
 }
 
 std::string times_heading(const char* clock) {
@@ -202,6 +197,13 @@ bool has_open_or_worker_time(const Section& section) {
 
 }  // namespace
 
+std::string text_cell(const std::string& raw) {
+  const std::string text = valid_utf8(raw);
+  std::string cell = needs_text_mark(text) ? "\"'" : "\"";
+  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
+}
+
 void write_csv(std::ostream& out, const Profile& profile) {
   const std::vector<Section> sections = make_sections(profile);
   const std::optional<WholeRun> run = whole_run(profile);
@@ -228,8 +230,7 @@ void write_csv(std::ostream& out, const Profile& profile) {
     has_rows = true;
   };
 
-  // Excel reads UTF-8 only after a byte-order mark.
-  out << "\xEF\xBB\xBF" << heading;
+  out << byte_order_mark << heading;
   if (is_extended) {
     out << ",open_ms,worker_ms,run_wall_ms,run_outside_ms,run_outside_estimated,run_threads,"
            "run_peak_rss_bytes,run_program,run_job,run_ended";

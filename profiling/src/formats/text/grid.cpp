@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ostream>
 
+#include "formats/text/markdown.hpp"
 #include "model/text.hpp"
 
 namespace laptime::detail {
@@ -65,10 +66,48 @@ void Grid::add_row(std::size_t depth, std::string_view name, std::vector<std::st
   lines_.push_back({indent, std::move(shown), width, std::move(cells)});
 }
 
-void Grid::write(std::ostream& out) const {
+std::size_t Grid::room_for_names() const {
   std::size_t figures_width = 0;
   for (const std::size_t width : widths_) figures_width += width > 0 ? width + column_gap : 0;
-  const std::size_t room = line_width - std::min(figures_width, line_width);
+  return line_width - std::min(figures_width, line_width);
+}
+
+void Grid::make_room(const std::vector<std::string_view>& headings) {
+  const auto names_too_long = [&] {
+    const std::size_t room = room_for_names();
+    return std::count_if(lines_.begin(), lines_.end(), [&](const Line& line) { return line.width > room; });
+  };
+  std::vector<std::size_t> best = widths_;
+  auto fewest = names_too_long();
+  for (const std::string_view heading : headings) {
+    for (std::size_t column = 0; column < widths_.size(); ++column) {
+      if (lines_[0].cells[column] == heading) widths_[column] = 0;
+    }
+    if (const auto too_long = names_too_long(); too_long < fewest) {
+      fewest = too_long;
+      best = widths_;
+    }
+  }
+  widths_ = std::move(best);
+}
+
+void Grid::write_markdown(std::ostream& out) const {
+  std::string rule = "|:--|";
+  for (const std::size_t width : widths_) rule += width > 0 ? "--:|" : "";
+  for (const Line& line : lines_) {
+    out << "| ";
+    for (std::size_t space = 0; space < line.indent; ++space) out << "&nbsp;";
+    out << markdown_text(line.name) << " |";
+    for (std::size_t column = 0; column < widths_.size(); ++column) {
+      if (widths_[column] > 0) out << ' ' << markdown_text(line.cells[column]) << " |";
+    }
+    out << '\n';
+    if (&line == &lines_.front()) out << rule << '\n';
+  }
+}
+
+void Grid::write(std::ostream& out) const {
+  const std::size_t room = room_for_names();
   std::size_t name_width = 0;
   for (const Line& line : lines_) {
     if (line.width <= room) name_width = std::max(name_width, line.width);

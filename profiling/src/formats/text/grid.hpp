@@ -16,7 +16,13 @@ class Grid {
 
   /// `name` may be any text; `cells` are ASCII.
   void add_row(std::size_t depth, std::string_view name, std::vector<std::string> cells);
+  bool has_rows() const noexcept { return lines_.size() > 1; }
+
+  /// Leaves out the columns with these headings, in this order, as far as that saves lines.
+  void make_room(const std::vector<std::string_view>& headings);
+
   void write(std::ostream& out) const;
+  void write_markdown(std::ostream& out) const;
 
  private:
   struct Line {
@@ -25,6 +31,8 @@ class Grid {
     std::size_t width;  ///< Of both.
     std::vector<std::string> cells;
   };
+
+  std::size_t room_for_names() const;
 
   std::vector<Line> lines_;
   std::vector<std::size_t> widths_;

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+
+#include "model/sections.hpp"
+
+/// What the findings share.
+namespace laptime::detail {
+
+/// A sentence, or nothing if the evidence is weak.
+using Finding = std::optional<std::string>;
+
+inline constexpr double shortest_run_ms = 1;
+inline constexpr double most_of_the_time = 0.5;
+
+/// The sum of a weight over some rows, and the row with the largest.
+struct Weighed {
+  double sum = 0;
+  double largest = 0;
+  const Row* row = nullptr;
+
+  /// Children follow their parent, so on a near tie the more specific region is named.
+  void add(const Row& next, double weight);
+};
+
+using Weigh = std::function<double(const Row&, const Times&)>;
+
+/// `weigh` sees the group's rows that have times on their clock, with error bounds. It sees no
+/// lane's rows, because their time is no part of the group's total.
+Weighed weigh_rows(const Section& section, const ThreadGroup& group, const Weigh& weigh);
+
+/// The same for the rows of all lanes, whose base is time_on_lanes().
+Weighed weigh_lanes(const Section& section, const ThreadGroup& group, const Weigh& weigh);
+double time_on_lanes(const ThreadGroup& group);
+
+}  // namespace laptime::detail
