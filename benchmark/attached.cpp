@@ -34,12 +34,15 @@ double hpl_seconds(const std::string& prefix) {
 void add_attached_benchmarks() {
   using Bound = Target::Bound;
   add_job("run/call", ns_of_a_call, 5);
-  add_target({"laptime run: a call of an empty dgemm", "run/call", "counter", Bound::ratio_at_most, 3});
+  add_target(
+      {"laptime run: a call of an empty dgemm", "run/call", "counter", Bound::ratio_at_most, 3});
   add_job("run/start", ms_of_a_run, 25);
   add_target({"  a whole program with one call", "run/start", "", Bound::figure_at_most, 20, "ms"});
   if (!std::filesystem::exists("/usr/share/doc/hpcc/examples/_hpccinf.txt")) return;
-  add_job("run/hpl", [] { return hpl_seconds(under_laptime()); }, 7);
-  add_job("run/hpl_alone", [] { return hpl_seconds(""); }, 7);
+  add_job(
+      "run/hpl", [] { return hpl_seconds(under_laptime()); }, 7);
+  add_job(
+      "run/hpl_alone", [] { return hpl_seconds(""); }, 7);
   add_target({"  HPL / alone", "run/hpl", "run/hpl_alone", Bound::ratio_at_most, 1.01, "s"});
 }
 

@@ -10,7 +10,8 @@ namespace laptime::bench {
 
 /// The path of a program beside this one, quoted for the shell.
 inline std::string program_beside(const char* name) {
-  return "'" + std::filesystem::read_symlink("/proc/self/exe").replace_filename(name).string() + "'";
+  return "'" + std::filesystem::read_symlink("/proc/self/exe").replace_filename(name).string() +
+         "'";
 }
 
 /// Runs a shell command that prints a number.

@@ -19,18 +19,22 @@ endfunction()
 add_library(laptime_cli_common OBJECT exit_status.cpp output.cpp signals.cpp)
 laptime_cli_options(laptime_cli_common)
 
-add_executable(laptime_solve devices.cpp problem.cpp progress.cpp solve.cpp solve_main.cpp)
+add_subdirectory(peaks)
+
+add_executable(laptime_solve
+  devices.cpp peaks/executor_peaks.cpp problem.cpp progress.cpp solve.cpp solve_main.cpp)
 laptime_cli_options(laptime_solve)
-target_link_libraries(laptime_solve PRIVATE laptime_cli_common laptime::laptime)
+target_link_libraries(laptime_solve PRIVATE
+  laptime_cli_common laptime_kept_peaks laptime::laptime laptime_executors_internals)
 set_target_properties(laptime_solve PROPERTIES
   OUTPUT_NAME laptime-solve RUNTIME_OUTPUT_DIRECTORY ${LAPTIME_BUILT_MODULES})
 laptime_install_program(laptime_solve ${LAPTIME_MODULE_FOLDER})
 
 add_executable(laptime_cli diff.cpp installation.cpp main.cpp parts.cpp report.cpp
-  run/child.cpp run/environment.cpp run/run.cpp run/run_folder.cpp run/watch.cpp)
+  run/child.cpp run/environment.cpp run/probe.cpp run/run.cpp run/run_folder.cpp run/watch.cpp)
 laptime_cli_options(laptime_cli)
 target_include_directories(laptime_cli PRIVATE ${PROJECT_SOURCE_DIR}/attach/src)
-target_link_libraries(laptime_cli PRIVATE laptime_cli_common)
+target_link_libraries(laptime_cli PRIVATE laptime_cli_common laptime_kept_peaks)
 add_dependencies(laptime_cli laptime_attach laptime_audit laptime_solve)
 target_compile_definitions(laptime_cli PRIVATE
   LAPTIME_VERSION="${PROJECT_VERSION}" LAPTIME_MODULES_FROM_PROGRAM="${LAPTIME_MODULES_FROM_PROGRAM}")

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "exit_status.hpp"
+#include "formats/text/report.hpp"
 
 namespace laptime::cli {
 
@@ -18,6 +19,9 @@ struct RunArguments {
 struct ReportArguments {
   std::vector<std::string> profiles;
   std::vector<std::string> outputs;
+  bool all = false;
+  std::string format = "table";
+  detail::ReportOptions options;
 };
 
 struct DiffArguments {

@@ -10,8 +10,7 @@
 namespace laptime::cli {
 
 inline constexpr const char* solve_summary = "Solve A x = b and show where the time went";
-inline constexpr const char* devices_summary =
-    "List the devices and measure their memory bandwidth";
+inline constexpr const char* devices_summary = "List the devices, and measure and keep their peaks";
 
 inline void add_outputs(CLI::App& command, std::vector<std::string>& outputs) {
   command

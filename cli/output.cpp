@@ -60,11 +60,12 @@ bool keeps_timeline(const std::vector<std::string>& files) {
   });
 }
 
-bool save_all(const Profile& profile, const std::vector<std::string>& files) {
+bool save_all(const Profile& profile, const std::vector<std::string>& files, bool is_quiet) {
   bool all = true;
   for (const std::string& file : files) {
     try {
       profile.save(file);
+      if (is_quiet) continue;
       print_field("wrote", is_empty_trace(profile, file)
                                ? file + " (empty: the profile has no timeline)"
                                : file);

@@ -18,7 +18,8 @@ void refuse_overwriting(const std::vector<std::string>& inputs,
 /// Whether any of these files would hold the timeline.
 bool keeps_timeline(const std::vector<std::string>& files);
 
-/// Saves to every file that it can, and says whether that was all.
-bool save_all(const Profile& profile, const std::vector<std::string>& files);
+/// Saves to every file that it can, and says whether that was all. Unless `is_quiet`, it lists them
+/// on standard output.
+bool save_all(const Profile& profile, const std::vector<std::string>& files, bool is_quiet = false);
 
 }  // namespace laptime::cli

@@ -2,24 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
-#include <ctime>
-
+#include "model/job_ranks.hpp"
 #include "output.hpp"
 #include "runtime/file_names.hpp"
 
 namespace laptime::cli {
-namespace {
-
-/// In milliseconds since the Unix epoch.
-std::optional<double> start_ms(const RunInfo& run) {
-  std::tm time{};
-  const char* fraction = strptime(run.started.c_str(), "%Y-%m-%dT%H:%M:%S", &time);
-  if (fraction == nullptr || run.started.back() != 'Z') return std::nullopt;
-  return 1e3 * (static_cast<double>(timegm(&time)) + std::strtod(fraction, nullptr));
-}
-
-}  // namespace
 
 bool is_part(const std::filesystem::path& file) { return detail::without_part(file) != file; }
 
@@ -30,7 +17,7 @@ std::filesystem::path whole_of(const std::filesystem::path& file) {
 bool LeftOverParts::skips(const std::filesystem::path& file, const Profile& profile) {
   if (profile.executors.empty()) return false;
   const std::optional<RunInfo>& run = profile.executors.front().run;
-  const std::optional<double> start = run ? start_ms(*run) : std::nullopt;
+  const std::optional<double> start = run ? detail::start_ms(*run) : std::nullopt;
   if (!run || !start) return false;
   if (!is_part(file)) {
     start_ms_by_whole_[whole_of(file)] = *start;

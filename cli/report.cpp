@@ -7,6 +7,7 @@
 
 #include "commands.hpp"
 #include "formats/formats.hpp"
+#include "model/job_ranks.hpp"
 #include "output.hpp"
 #include "parts.hpp"
 #include "read_ahead.hpp"
@@ -63,18 +64,67 @@ Profile load_together(std::vector<std::string> files, bool with_timelines) {
   return all;
 }
 
+/// A larger job leaves files behind that a later, smaller one does not overwrite. Gives the
+/// warning that it adds.
+std::optional<std::string> drop_ranks_of_earlier_job(Profile& profile) {
+  const std::set<int> earlier = detail::earlier_ranks(profile).of_another_job;
+  if (earlier.empty()) return std::nullopt;
+  std::vector<ExecutorProfile>& executors = profile.executors;
+  const auto is_earlier = [&](const ExecutorProfile& one) { return earlier.count(one.rank) > 0; };
+  executors.erase(std::remove_if(executors.begin(), executors.end(), is_earlier), executors.end());
+  return executors.front().warnings.emplace_back(
+      fmt::format("Skipped {}, left from an earlier run with another job id or size.",
+                  detail::describe_ranks(earlier)));
+}
+
+void print_data(const Profile& profile, const ReportArguments& arguments) {
+  const detail::ReportOptions& options = arguments.options;
+  const bool is_json = arguments.format == "json";
+  if (options.names_only) {
+    (is_json ? detail::write_names_json : detail::write_names_csv)(std::cout, profile, options);
+    return;
+  }
+  if (options.top || options.levels || options.least_share || !options.filter.empty()) {
+    print_error(
+        fmt::format("--format {} lists every region, unless --by-name is given", arguments.format));
+  }
+  (is_json ? detail::write_json : detail::write_csv)(std::cout, profile);
+}
+
+void print_text(const Profile& profile, const ReportArguments& arguments) {
+  detail::ReportOptions options = arguments.options;
+  options.as_markdown = arguments.format == "markdown";
+  options.with_metadata = true;
+  const std::size_t lines_on_files = arguments.outputs.empty() ? 0 : arguments.outputs.size() + 1;
+  if (!arguments.all) {
+    options.most_lines = detail::default_report_lines - std::min<std::size_t>(lines_on_files, 10);
+  }
+  detail::write_report(std::cout, profile, options);
+}
+
 }  // namespace
 
 ExitStatus run_report(const ReportArguments& arguments) {
+  if (const double share = arguments.options.least_share.value_or(0); !(share >= 0 && share <= 1)) {
+    throw InputError("--min-share must be a percentage from 0 to 100");
+  }
   const std::vector<std::string> files = without_traces(arguments.profiles);
   refuse_overwriting(arguments.profiles, arguments.outputs);
   for (const std::string& output : arguments.outputs) Profile::check_destination(output);
-  const Profile all = load_together(files, keeps_timeline(arguments.outputs));
-  for (const auto& [key, value] : all.metadata) print_field(key + ':', value.text());
-  if (!all.metadata.empty()) std::cout << '\n';
-  std::cout << all;
-  if (!arguments.outputs.empty()) std::cout << '\n';
-  return save_all(all, arguments.outputs) ? done : bad_input;
+  const bool prints_profile = arguments.format == "json" && !arguments.options.names_only;
+  Profile all = load_together(files, prints_profile || keeps_timeline(arguments.outputs));
+  const std::optional<std::string> skipped = drop_ranks_of_earlier_job(all);
+
+  const bool is_data = arguments.format == "json" || arguments.format == "csv";
+  (is_data ? print_data : print_text)(all, arguments);
+  // These have no place for warnings.
+  if (is_data || arguments.options.names_only) {
+    if (skipped) print_error(*skipped);
+    for (const std::string& fault : detail::rank_warnings(all)) print_error(fault);
+  }
+  const bool lists_files = arguments.format == "table";
+  if (lists_files && !arguments.outputs.empty()) std::cout << '\n';
+  return save_all(all, arguments.outputs, !lists_files) ? done : bad_input;
 }
 
 }  // namespace laptime::cli

@@ -4,16 +4,19 @@
 #include <iostream>
 #include <laptime/laptime.hpp>
 
-#include "solve.hpp"
 #include "formats/replace_file.hpp"
+#include "formats/text/report.hpp"
 #include "output.hpp"
+#include "peaks/executor_peaks.hpp"
 #include "problem.hpp"
 #include "progress.hpp"
+#include "solve.hpp"
 
 namespace laptime::cli {
 namespace {
 
 constexpr int warm_up_iterations = 3;
+constexpr std::size_t lines_around_report = 12;
 
 /// Everything that can be refused before the matrix is read.
 void check_arguments(const SolveArguments& arguments) {
@@ -79,7 +82,9 @@ class TimedSolve {
       throw;
     }
     const Profile measured = final_profile();
-    std::cout << '\n' << measured;
+    detail::ReportOptions report;
+    report.most_lines = detail::default_report_lines - lines_around_report;
+    detail::write_report(std::cout << '\n', measured, report);
     if (arguments_.activity) std::cout << '\n' << trace_.activity();
     if (!arguments_.outputs.empty() || !arguments_.solution.empty()) std::cout << '\n';
     const bool saved = save_all(measured, arguments_.outputs);
@@ -185,11 +190,8 @@ ExitStatus run_solve(const SolveArguments& arguments) {
   Problem problem = load_problem(arguments.matrix, arguments.rhs);
   print_field("matrix", fmt::format("{}: {} rows, {} nonzeros", arguments.matrix,
                                     problem.matrix.rows, problem.matrix.values.size()));
-  try {
-    executor->measure_bandwidth();
-  } catch (const DeviceError& error) {
-    print_field("no peak", error.what());
-  }
+  const int threads = host_solver_threads(problem.matrix.values.size());
+  for (const std::string& note : use_kept_peaks(*executor, threads)) print_field("peaks", note);
   TimedSolve solve(arguments, executor, problem);
   problem = {};
   return solve.run();

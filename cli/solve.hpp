@@ -23,4 +23,7 @@ struct SolveArguments {
 ExitStatus run_solve(const SolveArguments& arguments);
 ExitStatus run_devices();
 
+/// For `laptime run`: saves the peaks of so many host threads as the only executor of a profile.
+ExitStatus run_host_probe(int threads, const std::string& file);
+
 }  // namespace laptime::cli

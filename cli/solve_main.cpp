@@ -61,7 +61,13 @@ int run(int count, char** words) {
   SolveArguments arguments;
   const CLI::App* solve = add_solve(app, arguments);
   app.add_subcommand("devices", devices_summary);
+  int threads = 1;
+  std::string file;
+  CLI::App* probe = app.add_subcommand("probe")->group("");
+  probe->add_option("THREADS", threads)->required();
+  probe->add_option("FILE", file)->required();
   if (!parse(app, count, words)) return done;
+  if (probe->parsed()) return run_host_probe(threads, file);
   return solve->parsed() ? run_solve(arguments) : run_devices();
 }
 

@@ -7,6 +7,7 @@ laptime_add_objects(laptime_core_common
   src/matrix_market/line_reader.cpp
   src/matrix_market/matrix_market.cpp
   src/matrix_market/triplets.cpp
+  src/peaks.cpp
   src/poisson.cpp
   src/solvers/analysis.cpp
   src/solvers/bicgstab.cpp

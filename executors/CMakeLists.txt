@@ -5,14 +5,19 @@ target_include_directories(laptime_executors_internals INTERFACE src include)
 
 laptime_add_objects(laptime_executors_common
   src/backends/backends.cpp src/backends/fork_safety.cpp src/backends/host_device.cpp
+  src/probes/host_probes.cpp src/probes/vector_units.cpp
   src/executor.cpp src/tracing/activity_trace.cpp)
+# Peaks are kept for the machine, so they must not depend on the type of build.
+set_source_files_properties(src/probes/host_probes.cpp src/probes/vector_units.cpp PROPERTIES
+  COMPILE_OPTIONS "-O2;-ffp-contract=fast")
 target_link_libraries(laptime_executors_common PRIVATE OpenMP::OpenMP_CXX)
 set(objects $<TARGET_OBJECTS:laptime_executors_common>)
 
 set(runtimes "")
 foreach(vendor IN LISTS LAPTIME_GPU_VENDORS)
   laptime_add_objects(laptime_gpu_runtime_${vendor}
-    src/gpu_runtime/context_loan.cpp src/gpu_runtime/event_clock.cpp src/gpu_runtime/gpu_device.cpp)
+    src/gpu_runtime/context_loan.cpp src/gpu_runtime/event_clock.cpp src/gpu_runtime/gpu_device.cpp
+    src/gpu_runtime/gpu_probes.cpp)
   target_link_libraries(laptime_gpu_runtime_${vendor} PRIVATE laptime_${vendor}_headers)
   list(APPEND objects $<TARGET_OBJECTS:laptime_gpu_runtime_${vendor}>)
   list(APPEND runtimes ${LAPTIME_${vendor}_RUNTIME})

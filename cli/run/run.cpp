@@ -1,14 +1,19 @@
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/wait.h>
 
 #include <algorithm>
 #include <iostream>
+#include <sstream>
 
 #include "commands.hpp"
 #include "formats/formats.hpp"
 #include "formats/replace_file.hpp"
+#include "formats/text/report.hpp"
 #include "output.hpp"
+#include "peaks/process_peaks.hpp"
 #include "run/child.hpp"
+#include "run/probe.hpp"
 #include "run/watch.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/file_names.hpp"
@@ -76,7 +81,13 @@ void show(const Watched& watched, const detail::Launch& launch) {
     for (const std::string& warning : watched.warnings) print_error(warning);
     return;
   }
-  std::cerr << '\n' << watched.profile;
+  constexpr std::size_t lines_around_report = 3;
+  detail::ReportOptions options;
+  options.most_lines = detail::default_report_lines - lines_around_report;
+  // In one piece, so that other ranks' output does not come between its lines.
+  std::ostringstream report;
+  detail::write_report(report, watched.profile, options);
+  std::cerr << '\n' + report.str();
   if (launch.rank && launch.ranks != 1) {
     std::cerr << "\nThis is rank 0 alone. For all ranks, use -o job.json and then `laptime report "
                  "job.rank*.json`.\n";
@@ -99,7 +110,10 @@ int run_command(const RunArguments& arguments) try {
     options.on_progress = [&](const Profile& profile) { save_progress(profile, files); };
 
   const HeldSignals until_saved;
-  const Watched watched = watch(options);
+  Watched watched = watch(options);
+  // Whoever stopped the command does not want to wait for a probe.
+  const Probe probe = WIFEXITED(watched.wait_status) ? probe_in_solver : Probe();
+  reporting_failure([&] { add_kept_peaks(watched.profile, probe); });
   const detail::Launch launch = detail::Launch::from_environment();
   // The files come first, since standard error may be a pipe that nobody reads.
   for (const std::string& file : files) reporting_failure([&] { watched.profile.save(file); });

@@ -65,7 +65,8 @@ Profile RunFolder::merged(std::vector<std::string>& warnings) const {
         fmt::format("The profiles in {} are lost: {}.", path_.string(), error.message()));
   if (fs::exists(path_ / attach::missed_functions_file, error)) {
     warnings.emplace_back(
-        "Some functions could not be watched, so calls may be missing: too many libraries had them, "
+        "Some functions could not be watched, so calls may be missing: too many libraries had "
+        "them, "
         "or one could not be changed.");
   }
   std::vector<ExecutorProfile>& executors = all.executors;

@@ -4,12 +4,14 @@
 #include <laptime/core/csr.hpp>
 
 #include "kernels.hpp"
+#include "peaks.hpp"
 
 namespace laptime {
 namespace {
 
 std::shared_ptr<detail::CsrStorage> with_product(detail::CsrStorage arrays) {
   auto storage = std::make_shared<detail::CsrStorage>(std::move(arrays));
+  detail::declare_own_precision(storage->values.executor()->profiler());
   if (storage->values.size() > 0) {
     storage->product = detail::kernels_for(*storage->values.executor()).make_product(*storage);
   }

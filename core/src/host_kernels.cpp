@@ -5,12 +5,10 @@
 
 #include "backends/fork_safety.hpp"
 #include "kernels.hpp"
+#include "peaks.hpp"
 
 namespace laptime::detail::host {
 namespace {
-
-// Below this many entries, waking the threads costs more than they save.
-constexpr std::size_t smallest_chunk = 8192;
 
 /// Calls `work(chunk, begin, end)` over [0, size) and gives the number of chunks. They do not
 /// depend on the number of threads, so neither does a sum over them.

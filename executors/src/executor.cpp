@@ -99,7 +99,10 @@ Lane Executor::lane(std::string name, std::nullptr_t) {
 }
 
 double Executor::measure_bandwidth() {
-  const HardwareLimits limits = device_->probe_memory();
+  HardwareLimits limits = device_->probe_memory();
+  const HardwareLimits before = profiler_.hardware();
+  limits.gflops = before.gflops;
+  if (limits.cache_gbs <= 0) limits.cache_gbs = before.cache_gbs;
   profiler_.set_hardware(limits);
   return limits.bandwidth_gbs;
 }

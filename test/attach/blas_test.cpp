@@ -16,10 +16,11 @@ TEST(RunBlasTests, EveryKindOfArgumentAndResultPassesThroughARealLibrary) {
   EXPECT_EQ(alone.out, "-10 28, -21 88, 30, 3\n1.25 1.5, 60.5 556.5\n1.25 1.5 0, 2\n2 5 0\n");
   const Profiled result = profiled(command);
   EXPECT_EQ(result.out, alone.out);
-  const std::map<std::string, double> flops{
-      {"cdotu 2", 16}, {"zdotu 3", 24},        {"sdot 4", 8},     {"idamax 3", 0},
-      {"srot 2", 12},  {"dgemm NT 2x3x4", 48}, {"dgesv 2x1", 11}, {"dpotrf L 2", 0},
-      {"dgeevx NNNN 2", 0}, {"dgeevx (workspace query)", 0}};
+  const std::map<std::string, double> flops{{"cdotu 2", 16},      {"zdotu 3", 24},
+                                            {"sdot 4", 8},        {"idamax 3", 0},
+                                            {"srot 2", 12},       {"dgemm NT 2x3x4", 48},
+                                            {"dgesv 2x1", 11},    {"dpotrf L 2", 0},
+                                            {"dgeevx NNNN 2", 0}, {"dgeevx (workspace query)", 0}};
   ASSERT_EQ(result.profile.executors.at(0).regions.size(), flops.size()) << result.err;
   for (const auto& [name, expected] : flops) {
     const Region region = region_at(result.profile, {name});
@@ -78,7 +79,8 @@ TEST(RunBlasTests, ABandHasTheEntriesThatCountingThemGives) {
     const int above = all / 252;
     int entries = 0;
     for (int row = 0; row < m; ++row) {
-      for (int column = 0; column < n; ++column) entries += row - column <= below && column - row <= above;
+      for (int column = 0; column < n; ++column)
+        entries += row - column <= below && column - row <= above;
     }
     const blas::Problem band{1.0 * m, 1.0 * n, 0, 0, 1.0 * below, 1.0 * above};
     ASSERT_EQ(blas::gbmv(band).multiplications, entries) << all;
@@ -94,7 +96,8 @@ std::vector<std::string> parameters_after(const std::string& header, const std::
   std::transform(list.begin(), list.end(), list.begin(), tolower);
   std::vector<std::string> parameters;
   std::istringstream stream(list);
-  for (std::string parameter; std::getline(stream, parameter, ',');) parameters.push_back(squeezed(parameter));
+  for (std::string parameter; std::getline(stream, parameter, ',');)
+    parameters.push_back(squeezed(parameter));
   return parameters;
 }
 
@@ -106,9 +109,9 @@ char role_of(const std::string& parameter, const blas::Routine& routine) {
   const auto has = [&](const char* part) { return parameter.find(part) < name_begins; };
   if (name == "side") return 'S';
   if (has("char") || (has("cblas_") && !has("cblas_int"))) return 'O';
-  const std::map<std::string, char> roles{{"m", 'm'},     {"n", 'n'},      {"k", 'k'},     {"nrhs", 'r'},
-                                          {"kl", 'l'},    {"ku", 'u'},     {"lwork", 'w'}, {"lrwork", 'w'},
-                                          {"liwork", 'w'}, {"info", 'i'}};
+  const std::map<std::string, char> roles{
+      {"m", 'm'},  {"n", 'n'},     {"k", 'k'},      {"nrhs", 'r'},   {"kl", 'l'},
+      {"ku", 'u'}, {"lwork", 'w'}, {"lrwork", 'w'}, {"liwork", 'w'}, {"info", 'i'}};
   const auto role = roles.find(name);
   const bool is_result = is_lapack && !has("const") && name != "info";
   if (role != roles.end() && !is_result) return role->second;
@@ -126,7 +129,8 @@ TEST(RunBlasTests, TheTableOfRoutinesAgreesWithTheLibrariesHeaders) {
       name[name.find('?')] = precision;
       const bool stores_result = routine.kind == blas::Kind::complex_result;
       std::vector<std::string> parameters = parameters_after(
-          headers.out, is_lapack ? "void LAPACK_" + name + "_base(" : " cblas_" + name + (stores_result ? "_sub(" : "("));
+          headers.out, is_lapack ? "void LAPACK_" + name + "_base("
+                                 : " cblas_" + name + (stores_result ? "_sub(" : "("));
       if (parameters.empty()) parameters = parameters_after(headers.out, "LAPACK_" + name + "(");
       if (parameters.empty()) {
         undeclared += name + ' ';
@@ -137,7 +141,8 @@ TEST(RunBlasTests, TheTableOfRoutinesAgreesWithTheLibrariesHeaders) {
       std::string declared;
       for (const std::string& parameter : parameters) declared += role_of(parameter, routine);
       std::string listed(routine.arguments);
-      std::replace(listed.begin(), listed.end(), 'a', precision == 's' || precision == 'd' ? 'b' : '.');
+      std::replace(listed.begin(), listed.end(), 'a',
+                   precision == 's' || precision == 'd' ? 'b' : '.');
       if (is_lapack) std::replace(listed.begin(), listed.end(), 'b', '.');
       EXPECT_EQ(listed, declared) << name;
     }

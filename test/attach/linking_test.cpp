@@ -44,8 +44,9 @@ INSTANTIATE_TEST_SUITE_P(
 
 TEST(RunLimitTests, WithTooManyLibrariesTheProgramWorksAndTheReportSaysSo) {
   const std::string library = program_folder() / "subjects/libtiny_blas_plain.so";
-  const Profiled result = profiled("loading_subject copies", "",
-                                   "for n in $(seq 0 299); do cp '" + library + "' copy$n.so; done;");
+  const Profiled result =
+      profiled("loading_subject copies", "",
+               "for n in $(seq 0 299); do cp '" + library + "' copy$n.so; done;");
   EXPECT_EQ(result.out, "4200");
   EXPECT_LT(result.sum("ddot").calls, 300U);
   EXPECT_TRUE(contains(warnings_of(result.profile), "could not be watched"));
@@ -54,9 +55,9 @@ TEST(RunLimitTests, WithTooManyLibrariesTheProgramWorksAndTheReportSaysSo) {
 TEST(RunPreloadTests, TheUsersPreloadIsKeptAndWatched) {
   const std::string library = program_folder() / "subjects/libcaller_other.so";
   const std::string other_blas = program_folder() / "subjects/libtiny_blas_other.so";
-  const Profiled result =
-      profiled("env CALL_WHILE_LOADING=1 linked_lazily", "",
-               "ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD='" + other_blas + " " + library + "'");
+  const Profiled result = profiled(
+      "env CALL_WHILE_LOADING=1 linked_lazily", "",
+      "ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD='" + other_blas + " " + library + "'");
   EXPECT_EQ(result.out, "114 114 1\n");
   EXPECT_EQ(result.sum("ddot").calls, 3U);
 }
@@ -75,7 +76,10 @@ TEST(RunModuleTests, TheyNeedOnlyTheCLibraryAndExportOnlyEntryPoints) {
             "la_objclose\nla_objopen\nla_version\n");
   const std::string attached = exports + "liblaptime_attach.so";
   EXPECT_TRUE(contains(run(Scratch(), attached).out, "laptime_attach_slots"));
-  EXPECT_EQ(run(Scratch(), attached + " | grep -Ev '^(laptime_attach_|kokkosp_|InitializeInjectionNvtx)'").out, "");
+  EXPECT_EQ(
+      run(Scratch(), attached + " | grep -Ev '^(laptime_attach_|kokkosp_|InitializeInjectionNvtx)'")
+          .out,
+      "");
 }
 
 }  // namespace

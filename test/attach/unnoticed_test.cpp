@@ -10,8 +10,8 @@ namespace {
 constexpr const char* once_ready = "while [ ! -e ready ]; do sleep 0.01; done; ";
 
 TEST(RunProcessTests, StreamsAndStatusAreTheProgramsOwn) {
-  const Outcome result =
-      run(Scratch(), "echo in | laptime run -- sh -c 'cat; echo err >&2; process_subject; exit 42'");
+  const Outcome result = run(
+      Scratch(), "echo in | laptime run -- sh -c 'cat; echo err >&2; process_subject; exit 42'");
   EXPECT_EQ(result.status, 42);
   EXPECT_EQ(result.out, "in\n");
   EXPECT_EQ(result.err.substr(0, 4), "err\n");
@@ -25,7 +25,8 @@ TEST(RunProcessTests, OptionsAfterTheProgramAreItsOwn) {
 }
 
 TEST(RunProcessTests, DescriptorsAndSignalSettingsAreInherited) {
-  for (const std::string show : {"ls /proc/self/fd", "grep -E 'Sig(Blk|Ign|Cgt)|Threads' /proc/self/status"}) {
+  for (const std::string show :
+       {"ls /proc/self/fd", "grep -E 'Sig(Blk|Ign|Cgt)|Threads' /proc/self/status"}) {
     const std::string inherited = "trap '' PIPE HUP; exec 7</dev/null; ";
     EXPECT_EQ(run(Scratch(), inherited + "laptime run -- " + show).out,
               run(Scratch(), inherited + show).out);
@@ -40,7 +41,8 @@ TEST(RunProcessTests, AProgramThatCannotStartExitsAsInAShell) {
 }
 
 TEST(RunProcessTests, BadOptionsAreRefusedBeforeTheProgramStarts) {
-  for (const std::string options : {"-o missing/a.json", "-o a.xyz", "--without fftw", "--overhead 200"}) {
+  for (const std::string options :
+       {"-o missing/a.json", "-o a.xyz", "--without fftw", "--overhead 200"}) {
     const Outcome result = run(Scratch(), "laptime run " + options + " -- echo started");
     EXPECT_EQ(result.status, 2) << options;
     EXPECT_EQ(result.out, "") << options;
@@ -99,9 +101,9 @@ TEST(RunProcessTests, AJobThatIsKilledOutrightKeepsItsLastSave) {
 
 TEST(RunProcessTests, ASignalArrivesOnceWhetherSentToLaptimeOrToTheJob) {
   for (const std::string target : {"$!", "-$!"}) {
-    const Profiled result = profiled(std::string("process_subject count & ") + once_ready +
-                                         "kill -TERM " + target + "; wait $!",
-                                     "", "setsid");
+    const Profiled result = profiled(
+        std::string("process_subject count & ") + once_ready + "kill -TERM " + target + "; wait $!",
+        "", "setsid");
     EXPECT_EQ(result.status, 0) << target;
     EXPECT_EQ(result.out, "1") << target;
     EXPECT_EQ(result.sum("ddot").calls, 1U) << target;
@@ -114,7 +116,8 @@ TEST(RunProcessTests, RanksGetTheirOwnFilesAndOnlyTheFirstPrints) {
     const Outcome result = run(folder, "OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_RANK=" + rank +
                                            " laptime run -o job.json -- process_subject");
     EXPECT_EQ(result.err.empty(), rank == "1") << result.err;
-    EXPECT_EQ(Profile::load(folder / ("job.rank" + rank + ".json")).executors.at(0).rank, std::stoi(rank));
+    EXPECT_EQ(Profile::load(folder / ("job.rank" + rank + ".json")).executors.at(0).rank,
+              std::stoi(rank));
   }
 }
 
@@ -127,7 +130,9 @@ TEST(RunProcessTests, ALinkedLaptimeIsSwitchedOnAndMerged) {
 
 TEST(RunProcessTests, ATraceHasEachCallAndNoTemporaryFileStays) {
   const Scratch folder;
-  EXPECT_EQ(run(folder, "mkdir tmp; TMPDIR=$PWD/tmp laptime run -o a.trace.json -- process_subject").status, 0);
+  EXPECT_EQ(run(folder, "mkdir tmp; TMPDIR=$PWD/tmp laptime run -o a.trace.json -- process_subject")
+                .status,
+            0);
   EXPECT_TRUE(contains(read_file(folder / "a.trace.json"), "ddot 3"));
   EXPECT_TRUE(std::filesystem::is_empty(folder / "tmp"));
 }

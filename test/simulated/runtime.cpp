@@ -49,6 +49,7 @@ void Runtime::reset(Flavor flavor) {
   observer = nullptr;
   profiler_switches.clear();
   calls_.clear();
+  pinned_.clear();
   next_failures_.clear();
   lasting_failure_ = success;
   false_elapsed_.reset();
@@ -123,7 +124,7 @@ std::size_t Runtime::live_events() {
 std::size_t Runtime::live_handles() {
   const std::lock_guard lock(mutex_);
   return std::accumulate(retained_contexts_.begin(), retained_contexts_.end(),
-                         events_.size() + created_streams_ + allocations_.size());
+                         events_.size() + created_streams_ + allocations_.size() + pinned_.size());
 }
 
 bool Runtime::has_touched(int device) {
@@ -264,6 +265,20 @@ Code Runtime::free(void* memory) {
   return call("Free", [] { return success; });
 }
 
+Code Runtime::pin(const void* memory) {
+  return call("HostRegister", [&] {
+    if (const Code refusal = refuse_if_unsafe()) return refusal;
+    pinned_.insert(memory);
+    return success;
+  });
+}
+
+Code Runtime::unpin(const void* memory) {
+  const std::lock_guard lock(mutex_);
+  if (pinned_.erase(memory) == 0) die("unpinned memory that is not pinned");
+  return call("HostUnregister", [] { return success; });
+}
+
 bool Runtime::owns(const void* memory, std::size_t bytes) const {
   const auto* first = static_cast<const char*>(memory);
   auto block = allocations_.upper_bound(first);
@@ -282,7 +297,12 @@ Code Runtime::copy(void* to, const void* from, std::size_t bytes, bool to_device
     const Job::Kind kind = !to_device    ? Job::Kind::copy_to_host
                            : from_device ? Job::Kind::copy_on_device
                                          : Job::Kind::copy_to_device;
-    const Nanoseconds duration = kernel_time(to_device && from_device ? 2 * bytes : bytes);
+    Nanoseconds duration = kernel_time(to_device && from_device ? 2 * bytes : bytes);
+    if (to_device != from_device && costs.link_bytes_per_ns > 0) {
+      const double slowdown = pinned_.count(to_device ? from : to) > 0 ? 1 : 2;
+      duration = kernel_time(0) + static_cast<Nanoseconds>(slowdown * static_cast<double>(bytes) /
+                                                           costs.link_bytes_per_ns);
+    }
     return enqueue(stream, {kind, duration, "", bytes}, std::cref(move));
   });
 }

@@ -66,6 +66,10 @@ struct Costs {
   Nanoseconds kernel_latency = 2000;
   double bytes_per_ns = 1000;
   double device_clock_drift = 0;  ///< 1e-4 runs 100 ppm fast.
+  double link_bytes_per_ns = 0;   ///< Of pinned memory, and twice that of other; 0 is bytes_per_ns.
+  double cache_bytes_per_ns = 4000;
+  double fp64_flops_per_ns = 10'000;
+  double fp32_flops_per_ns = 20'000;
 };
 
 /// The flags of EventCreateWithFlags. Only HIP has the last.
@@ -158,6 +162,8 @@ class Runtime {
   Code switch_profiler(bool on);
   Code allocate(void*& memory, std::size_t bytes);
   Code free(void* memory);
+  Code pin(const void* memory);
+  Code unpin(const void* memory);
   Code copy(void* to, const void* from, std::size_t bytes, bool to_device, bool from_device,
             Handle stream);
   /// `body` runs at once, unless the stream is capturing.
@@ -282,6 +288,7 @@ class Runtime {
   std::unordered_map<Handle, Stream> streams_;
   std::unordered_map<Handle, Event> events_;
   std::map<const char*, std::size_t> allocations_;
+  std::set<const void*> pinned_;
 };
 
 /// Never destroyed, like the real ones as far as a program can tell.

@@ -132,6 +132,11 @@ Code LAPTIME_GPU(Malloc)(void** memory, std::size_t bytes) {
 }
 Code LAPTIME_GPU(Free)(void* memory) { return to_vendor(simulation().free(memory)); }
 
+Code LAPTIME_GPU(HostRegister)(void* memory, std::size_t /*bytes*/, unsigned /*flags*/) {
+  return to_vendor(simulation().pin(memory));
+}
+Code LAPTIME_GPU(HostUnregister)(void* memory) { return to_vendor(simulation().unpin(memory)); }
+
 Code LAPTIME_GPU(MemcpyAsync)(void* to, const void* from, std::size_t bytes,
                               LAPTIME_GPU(MemcpyKind) kind, Stream stream) {
   return to_vendor(simulation().copy(to, from, bytes, kind != LAPTIME_GPU(MemcpyDeviceToHost),

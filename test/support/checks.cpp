@@ -64,9 +64,9 @@ fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_pat
 Outcome run(const Scratch& folder, const std::string& command) {
   const Scratch streams;
   const std::string line = "cd '" + folder.path().string() + "' && PATH='" +
-                           program_folder().string() + "':\"$PATH\" && (" + command +
-                           ") </dev/null >'" + (streams / "out").string() + "' 2>'" +
-                           (streams / "err").string() + "'";
+                           program_folder().string() + "':\"$PATH\" && export XDG_CACHE_HOME='" +
+                           (streams / "cache").string() + "' && (" + command + ") </dev/null >'" +
+                           (streams / "out").string() + "' 2>'" + (streams / "err").string() + "'";
   const int status = std::system(line.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(streams / "out"),
           read_file(streams / "err")};

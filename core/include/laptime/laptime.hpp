@@ -4,6 +4,7 @@
 
 #include <laptime/core/csr.hpp>
 #include <laptime/core/matrix_market.hpp>
+#include <laptime/core/peaks.hpp>
 #include <laptime/core/poisson.hpp>
 #include <laptime/core/solver.hpp>
 #include <laptime/core/vector.hpp>

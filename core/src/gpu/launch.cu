@@ -5,6 +5,7 @@
 #endif
 
 #include "gpu/blocks.hpp"
+#include "gpu/peak_blocks.hpp"
 
 namespace laptime::detail::LAPTIME_VENDOR {
 
@@ -30,5 +31,9 @@ struct DeviceLauncher {
 };
 
 const Kernels& kernels() { return BlockKernels<DeviceLauncher>::table(); }
+
+void add_kernel_peaks(Executor& executor, HardwareLimits& limits) {
+  KernelPeaks<DeviceLauncher>::add(executor, limits);
+}
 
 }  // namespace laptime::detail::LAPTIME_VENDOR

@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <future>
-#include <laptime/profiling/profiler.hpp>
 #include <mutex>
 #include <utility>
 
@@ -223,47 +221,6 @@ WaitResult GpuDevice::wait_for_queued_work(Callback after_wait) noexcept {
     run_beside_captures(site_.device, after_wait);
   }
   return result;
-}
-
-// The whole probe moves to the helper thread: its timer records nothing while an error is pending.
-HardwareLimits GpuDevice::probe_memory() {
-  HardwareLimits limits;
-  on_stream([&] { limits = run_probe(); });
-  return limits;
-}
-
-HardwareLimits GpuDevice::run_probe() {
-  std::size_t free_bytes = 0;
-  std::size_t total_bytes = 0;
-  Access(*this).scope().check(LAPTIME_GPU_CALL(MemGetInfo, &free_bytes, &total_bytes));
-  constexpr std::size_t mebibyte = std::size_t{1} << 20;
-  const std::size_t bytes =
-      std::min(std::max(512 * mebibyte, 8 * info_.cache_bytes), free_bytes / 4) / mebibyte *
-      mebibyte;
-  if (bytes < std::max(2 * info_.cache_bytes, mebibyte)) {
-    throw DeviceError("too little device memory is free to measure the bandwidth");
-  }
-  const auto release = [this](void* memory) { deallocate(memory); };
-  const std::unique_ptr<void, decltype(release)> source(allocate(bytes), release);
-  const std::unique_ptr<void, decltype(release)> destination(allocate(bytes), release);
-  const auto copy = [&] {
-    queue_copy(destination.get(), source.get(), bytes, CopyDirection::on_device);
-  };
-
-  // A timer of its own leaves the user's alone. Each timed copy is queued behind an untimed one,
-  // which keeps the launch's latency out of the span.
-  Profiler timer({}, make_clock(), Profiler::Environment::ignored);
-  timer.enable();
-  double best_gbs = 0;
-  for (int attempt = 0; attempt < 5; ++attempt) {
-    copy();
-    timer.start_timer();
-    copy();
-    timer.stop_timer();
-    const double ms = std::max(timer.get_time_ms(), event_resolution_ms);
-    best_gbs = std::max(best_gbs, 2e-6 * static_cast<double>(bytes) / ms);
-  }
-  return {best_gbs, static_cast<double>(info_.cache_bytes), event_resolution_ms};
 }
 
 }  // namespace laptime::detail::LAPTIME_VENDOR

@@ -38,6 +38,10 @@ class LAPTIME_EXPORT GpuDevice final : public Device {
     });
   }
 
+  /// The milliseconds that the work which `queue` puts on the stream takes each time. Throws
+  /// DeviceError.
+  std::vector<double> time_repeatedly(int times, const std::function<void()>& queue) const;
+
   int number() const noexcept override { return site_.device; }
   std::string name() const override { return info_.name; }
   std::unique_ptr<DeviceClock> make_clock() const override;
@@ -64,7 +68,6 @@ class LAPTIME_EXPORT GpuDevice final : public Device {
   /// close() waits until the lock is released. Throws DeviceError if it has been called.
   std::shared_lock<std::shared_mutex> keep_open() const;
   void refuse_if_inherited() const;
-  HardwareLimits run_probe();
 
   DeviceInfo info_;
   StreamSite site_;

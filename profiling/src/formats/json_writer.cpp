@@ -124,7 +124,8 @@ void write_hardware(std::ostream& out, const HardwareLimits& hardware) {
   out << fmt::format(R"(,"hardware":{{"bandwidth_gbs":{},"cache_bytes":{},"resolution_ms":{})",
                      number(hardware.bandwidth_gbs), number(hardware.cache_bytes),
                      number(hardware.resolution_ms));
-  if (const ArithmeticPeaks& peaks = hardware.gflops; peaks.fp64 != 0 || peaks.fp32 != 0) {
+  if (const ArithmeticPeaks& peaks = hardware.gflops;
+      peaks.fp64 != 0 || peaks.fp32 != 0 || peaks.threads != 0) {
     out << fmt::format(R"(,"gflops":{{"fp64":{},"fp32":{},"threads":{}}})", number(peaks.fp64),
                        number(peaks.fp32), peaks.threads);
   }

@@ -7,9 +7,15 @@ target_sources(laptime_profiling PRIVATE
   diff/matching.cpp
   diff/noise.cpp
   findings.cpp
+  findings/bounds.cpp
+  findings/calls.cpp
+  findings/evidence.cpp
+  findings/ranks.cpp
+  folding.cpp
   hardware_mean.cpp
   histogram.cpp
   history.cpp
+  job_ranks.cpp
   lanes.cpp
   legend.cpp
   limit_notes.cpp

@@ -39,7 +39,7 @@ Finding failed_overlap(const Section& section, const Overlap& overlap) {
 Finding time_outside(const Section& section) {
   constexpr double shortest_wall_ms = 100;
   const std::optional<Outside>& outside = section.outside;
-  if (!outside || outside->wall_ms < shortest_wall_ms ||
+  if (!outside || section.rows.empty() || outside->wall_ms < shortest_wall_ms ||
       outside->ms - outside->covered_ms < most_of_the_time * outside->wall_ms) {
     return {};
   }
@@ -60,7 +60,8 @@ bool matters_to_the_run(const Section& section, const ThreadGroup& group) {
     const auto threads = static_cast<double>(std::max<std::uint64_t>(row.region.threads, 1));
     longest_thread_ms = std::max(longest_thread_ms, times->total_ms / threads);
   }
-  return std::max(group.total.ms, time_on_lanes(group)) >= std::max(shortest_run_ms, 0.1 * longest_thread_ms);
+  return std::max(group.total.ms, time_on_lanes(group)) >=
+         std::max(shortest_run_ms, 0.1 * longest_thread_ms);
 }
 
 }  // namespace

@@ -46,7 +46,9 @@ class Folder {
     const auto children_of = [&](const Entry& entry) { return &nodes_[entry.row].entries; };
     walk_tree(
         entries_for(outermost),
-        [&](const Entry& entry) { return entry.line.is_folded ? &no_entries_ : children_of(entry); },
+        [&](const Entry& entry) {
+          return entry.line.is_folded ? &no_entries_ : children_of(entry);
+        },
         0,
         [&](const Entry& entry, int unused) {
           lines.push_back(entry.line);
@@ -92,7 +94,8 @@ class Folder {
     for (const ThreadGroup& group : section_.groups) {
       for (std::size_t index = group.first_row; index < group.end_row; ++index) {
         nodes_[index].share = share_of(group, section_.rows[index]);
-        if (choice_.most_rows) nodes_[index].weight += weight_of(section_, group, section_.rows[index]);
+        if (choice_.most_rows)
+          nodes_[index].weight += weight_of(section_, group, section_.rows[index]);
       }
     }
     for (std::size_t index = nodes_.size(); index-- > 0;) {
@@ -164,11 +167,7 @@ class Folder {
 }  // namespace
 
 std::vector<bool> matching_rows(const Section& section, const std::string& filter) {
-  const std::size_t first = filter.find_first_not_of(' ');
-  const std::string wanted =
-      first == std::string::npos
-          ? ""
-          : lower_case(filter.substr(first, filter.find_last_not_of(' ') + 1 - first));
+  const std::string wanted = lower_case(without_outer_blanks(filter));
   std::vector<bool> matches;
   std::string path;
   std::vector<std::size_t> ends;  // Where each level of the path ends.
@@ -177,7 +176,8 @@ std::vector<bool> matching_rows(const Section& section, const std::string& filte
     const std::size_t outer = ends.empty() ? 0 : ends.back();
     path.resize(outer);
     const std::string name = lower_case(name_with_lane(row.region));
-    path.append(row.depth > 0 ? " > " : "").append(name, std::min(name.find_first_not_of(' '), name.size()));
+    path.append(row.depth > 0 ? " > " : "")
+        .append(name, std::min(name.find_first_not_of(' '), name.size()));
     ends.push_back(path.size());
     const std::size_t from = outer < wanted.size() ? 0 : outer + 1 - wanted.size();
     matches.push_back(wanted.empty() || path.find(wanted, from) != std::string::npos ||

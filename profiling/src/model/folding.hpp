@@ -6,7 +6,8 @@
 namespace laptime::detail {
 
 struct RowChoice {
-  std::string filter;  ///< Only paths that hold this text, in any case, and the regions around them.
+  std::string
+      filter;  ///< Only paths that hold this text, in any case, and the regions around them.
   std::optional<std::size_t> levels;
   std::optional<double> least_share;     ///< From 0 to 1. Smaller rows are folded.
   std::optional<std::size_t> most_rows;  ///< The rest are folded, smallest first.

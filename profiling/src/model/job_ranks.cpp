@@ -60,8 +60,8 @@ MissingRanks missing_ranks(const Profile& profile) {
   for (const ExecutorProfile& executor : profile.executors) {
     if (executor.rank < 0) return {};
     ranks.insert(executor.rank);
-    size = std::max<std::int64_t>({size, executor.rank + std::int64_t{1},
-                                   executor.run ? executor.run->ranks : 0});
+    size = std::max<std::int64_t>(
+        {size, executor.rank + std::int64_t{1}, executor.run ? executor.run->ranks : 0});
   }
   MissingRanks missing{static_cast<std::size_t>(size) - ranks.size(), ranks.size(), ""};
   if (missing.count == 0) return missing;
@@ -72,9 +72,9 @@ MissingRanks missing_ranks(const Profile& profile) {
     if (rank > next) gaps.push_back({next, rank - 1});
     next = rank + 1;
   }
-  missing.sentence =
-      fmt::format("{} {} missing, so the figures cover {} of {} ranks.", describe_ranges("rank", gaps),
-                  missing.count > 1 ? "are" : "is", missing.present, size);
+  missing.sentence = fmt::format("{} {} missing, so the figures cover {} of {} ranks.",
+                                 describe_ranges("rank", gaps), missing.count > 1 ? "are" : "is",
+                                 missing.present, size);
   return missing;
 }
 
@@ -113,6 +113,13 @@ std::vector<std::string> rank_warnings(const Profile& profile) {
         describe_ranks(earlier.all), earlier.last_rank));
   }
   for (std::string& warning : warnings) warning[0] = 'R';
+  const auto is_of_other_job = [&](const ExecutorProfile& one) {
+    const std::optional<RunInfo>& first = profile.executors.front().run;
+    return one.run && first && are_of_different_jobs(*one.run, *first);
+  };
+  if (std::any_of(profile.executors.begin(), profile.executors.end(), is_of_other_job)) {
+    warnings.emplace_back("The ranks are of different runs: their jobs differ in id or in size.");
+  }
   return warnings;
 }
 

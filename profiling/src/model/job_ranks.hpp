@@ -13,7 +13,7 @@ struct MissingRanks {
   std::string sentence;  ///< Names them; empty if there are none.
 };
 
-LAPTIME_EXPORT MissingRanks missing_ranks(const Profile& profile);
+MissingRanks missing_ranks(const Profile& profile);
 
 /// The ranks that had ended before the last one started, as when an earlier run left their files.
 struct EarlierRanks {
@@ -25,7 +25,7 @@ struct EarlierRanks {
 LAPTIME_EXPORT EarlierRanks earlier_ranks(const Profile& profile);
 
 /// Sentences on both kinds of fault. One rank alone is no fault, since each may write a report.
-std::vector<std::string> rank_warnings(const Profile& profile);
+LAPTIME_EXPORT std::vector<std::string> rank_warnings(const Profile& profile);
 
 /// Such as "rank 3" or "ranks 0-2, 5".
 LAPTIME_EXPORT std::string describe_ranks(const std::set<int>& ranks);

@@ -6,6 +6,32 @@
 
 namespace laptime::detail {
 
+std::vector<IdRange> ranges_of(const std::set<std::int64_t>& ids) {
+  std::vector<IdRange> ranges;
+  for (const std::int64_t id : ids) {
+    if (ranges.empty() || id - 1 != ranges.back().last) ranges.push_back({id, id});
+    ranges.back().last = id;
+  }
+  return ranges;
+}
+
+std::string describe_ranges(const char* noun, const std::vector<IdRange>& ranges) {
+  constexpr std::size_t most_ranges = 6;
+  std::string text = noun;
+  if (ranges.size() > 1 || (!ranges.empty() && ranges[0].last > ranges[0].first)) text += 's';
+  std::int64_t left_out = 0;
+  for (std::size_t index = 0; index < ranges.size(); ++index) {
+    const auto [first, last] = ranges[index];
+    if (index >= most_ranges) {
+      left_out += last - first + 1;
+      continue;
+    }
+    text += fmt::format("{} {}", index > 0 ? "," : "", first);
+    if (last > first) text += fmt::format("-{}", last);
+  }
+  return left_out > 0 ? fmt::format("{} and {} more", text, left_out) : text;
+}
+
 ProcessNames::ProcessNames(const Profile& profile)
     : are_ranks_(std::any_of(profile.executors.begin(), profile.executors.end(),
                              [&](const ExecutorProfile& executor) {
@@ -19,19 +45,7 @@ std::int64_t ProcessNames::id_of(const ExecutorProfile& executor) const {
 }
 
 std::string ProcessNames::describe(const Ids& ids) const {
-  constexpr int most_ranges = 6;
-  std::string text = are_ranks_ ? "rank" : "pid";
-  if (ids.size() > 1) text += 's';
-  auto next = ids.begin();
-  for (int range = 0; range < most_ranges && next != ids.end(); ++range) {
-    const std::int64_t first = *next++;
-    std::int64_t last = first;
-    while (next != ids.end() && *next - 1 == last) last = *next++;
-    text += fmt::format("{} {}", range > 0 ? "," : "", first);
-    if (last > first) text += fmt::format("-{}", last);
-  }
-  if (next != ids.end()) text += fmt::format(" and {} more", std::distance(next, ids.end()));
-  return text;
+  return describe_ranges(are_ranks_ ? "rank" : "pid", ranges_of(ids));
 }
 
 }  // namespace laptime::detail

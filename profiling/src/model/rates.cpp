@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/figures.hpp"
+#include "model/routines.hpp"
 #include "model/text.hpp"
 
 namespace laptime::detail {
@@ -52,13 +53,6 @@ bool is_same_amount(double one, double other) {
 double without_other_lanes(double all, double of_children, double of_children_on_lane) {
   const double on_other_lanes = of_children - of_children_on_lane;
   return is_same_amount(all, on_other_lanes) ? 0 : all - on_other_lanes;
-}
-
-/// A host executor's own "copy to device" stays within the host's memory.
-bool crosses_link(const Row& row, const ExecutorProfile& summary) {
-  const bool has_device = summary.kind != "host" || row.on_device ||
-                          summary.hardware.link_gbs > 0 || is_process_profiler(summary);
-  return has_device && row.region.flops <= 0 && names_link_copy(row.region.name);
 }
 
 std::vector<LaneWork> lane_work(const std::vector<Row>& rows, const ExecutorProfile& summary) {
@@ -111,7 +105,7 @@ std::string_view precision_of(const LaneWork& work) {
 /// The limits that hold for a row.
 HardwareLimits hardware_of(const Section& section, const Row& row) {
   HardwareLimits hardware = section.summary.hardware;
-  if (row.on_device != section.on_device) {
+  if (row.on_device && (!section.on_device || is_process_profiler(section.summary))) {
     // What a host executor measured is not of its lanes' device, apart from the link between them.
     hardware.bandwidth_gbs = 0;
     hardware.gflops = {};
@@ -123,6 +117,13 @@ HardwareLimits hardware_of(const Section& section, const Row& row) {
 
 }  // namespace
 
+/// A host executor's own "copy to device" stays within the host's memory.
+bool crosses_link(const Row& row, const ExecutorProfile& summary) {
+  const bool has_device = summary.kind != "host" || row.on_device ||
+                          summary.hardware.link_gbs > 0 || is_process_profiler(summary);
+  return has_device && row.region.flops <= 0 && names_link_copy(row.region.name);
+}
+
 void add_rates(Section& section) {
   const ExecutorProfile& summary = section.summary;
   const std::vector<LaneWork> works = lane_work(section.rows, summary);
@@ -133,10 +134,7 @@ void add_rates(Section& section) {
     add_counts(section.rows, row, work);
     const Times* times = row.times();
     if (times == nullptr || region.timed_calls == 0 || !section.clock_sees_work(row)) continue;
-    const double typical_ms = is_known(*times, times->median_ms)
-                                  ? times->median_ms
-                                  : times->total_ms / static_cast<double>(region.calls);
-    row.near_resolution = typical_ms < fewest_clock_steps * summary.hardware.resolution_ms;
+    row.near_resolution = row.typical_ms() < fewest_clock_steps * summary.hardware.resolution_ms;
     if (times->total_ms <= picosecond_ms || region.open_calls > 0 ||
         (summary.shared_stream && (row.on_device || !section.has_both_clocks()))) {
       continue;
@@ -150,6 +148,8 @@ void add_rates(Section& section) {
     const double per_ns = 1e-6 / times->total_ms;
     Rates& rates = row.rates.emplace(Rates{work.bytes * per_ns, work.flops * per_ns});
     rates.precision = precision_of(work);
+    // A message's bytes cross a network or wait for another rank, and neither has a measured limit.
+    if (is_mpi_call(region.name)) continue;
     if (threads_may_overlap && region.threads > 1) {
       rates.limit = Rates::Limit::per_thread;
       continue;

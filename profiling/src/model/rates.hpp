@@ -6,6 +6,9 @@
 
 namespace laptime::detail {
 
+/// Whether the row is a copy between the host and a device.
+bool crosses_link(const Row& row, const ExecutorProfile& summary);
+
 /// Sets each row's counts, and its rates where they would be true, and flags spans near the clock's
 /// resolution.
 void add_rates(Section& section);

@@ -66,6 +66,6 @@ std::string describe_limit(const Rates& rates);
 
 /// Whether the name is that of a copy between the host and a device: "copy to device" or "copy to
 /// host" and anything after it, or a name that holds a vendor's word for one, such as "HtoD".
-bool names_link_copy(std::string_view name) noexcept;
+LAPTIME_EXPORT bool names_link_copy(std::string_view name) noexcept;
 
 }  // namespace laptime::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <laptime/profiling/export.hpp>
 #include <string_view>
 
 /// What a region's name says about a library call. `laptime run` names one after the routine and
@@ -13,6 +14,6 @@ std::string_view without_shape(std::string_view name);
 /// Whether it is a call of BLAS, on the host or on a GPU.
 bool is_blas_call(std::string_view name);
 
-bool is_mpi_call(std::string_view name);
+LAPTIME_EXPORT bool is_mpi_call(std::string_view name);
 
 }  // namespace laptime::detail

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "model/figures.hpp"
+#include "model/job_ranks.hpp"
 #include "model/lanes.hpp"
 #include "model/merge.hpp"
 #include "model/rank_spread.hpp"
@@ -70,10 +71,24 @@ std::set<std::string_view> lanes_on_device(const ExecutorProfile& executor) {
   return lanes;
 }
 
+/// Whether a call after the first took far longer than all the others, and lost more than they did.
+bool has_late_outlier(const Region& region, const Times& times) {
+  constexpr std::uint64_t fewest_calls = 10;
+  if (region.timed_calls < fewest_calls || !is_known(times, times.median_ms) ||
+      times.max_ms < 10 * times.median_ms || times.first_ms <= 0 ||
+      times.max_ms < 2 * times.first_ms) {
+    return false;
+  }
+  const double lost_by_all_ms =
+      times.total_ms - static_cast<double>(region.calls) * times.median_ms;
+  return times.max_ms - times.median_ms > 0.6 * lost_by_all_ms;
+}
+
 /// The figures of a region that need each executor's own times, and not only their sum.
 struct PerExecutor {
   std::vector<RankTime> by_rank;
   ColdStarts cold;
+  Outlier outlier;
 
   /// `times` are those on the row's clock, or null.
   void add(int rank, const Region& region, const Times* times) {
@@ -86,6 +101,9 @@ struct PerExecutor {
       ++cold.executors;
       cold.first_ms += times->first_ms;
       cold.median_ms += times->median_ms;
+    }
+    if (times->max_ms > outlier.ms && has_late_outlier(region, *times)) {
+      outlier = {times->max_ms, times->median_ms, rank};
     }
   }
 };
@@ -183,6 +201,7 @@ void add_rows(Section& section, const Merger& merger, std::vector<PerExecutor>& 
     row.by_rank = std::move(details[entry].by_rank);
     row.spread = spread_over_ranks(section, row.by_rank);
     row.cold = details[entry].cold;
+    row.outlier = details[entry].outlier;
     return row_of_entry[entry] = section.rows.size() - 1;
   });
 }
@@ -233,7 +252,24 @@ Section make_section(const std::string& label, Group group) {
   return section;
 }
 
+void add_facts_of_job(std::vector<Section>& sections, const Profile& profile) {
+  if (sections.empty()) return;
+  sections.front().outside = time_outside_regions(profile);
+  const std::vector<std::string> on_ranks = rank_warnings(profile);
+  std::vector<std::string>& warnings = sections.front().summary.warnings;
+  warnings.insert(warnings.begin(), on_ranks.begin(), on_ranks.end());
+  const std::size_t missing = missing_ranks(profile).count;
+  for (Section& section : sections) section.missing_ranks = section.ranks > 1 ? missing : 0;
+}
+
 }  // namespace
+
+double Row::typical_ms() const noexcept {
+  const Times* own = times();
+  if (own == nullptr) return 0;
+  if (is_known(*own, own->median_ms)) return own->median_ms;
+  return own->total_ms / static_cast<double>(std::max<std::uint64_t>(region.calls, 1));
+}
 
 std::vector<const Region*> Section::lineage(const Row& row) const {
   std::vector<const Region*> regions(row.depth + 1);
@@ -281,6 +317,7 @@ std::vector<Section> make_sections(const Profile& profile) {
   };
   const auto unused = std::find_if(sections.begin(), sections.end(), is_unused);
   if (unused != sections.end() && sections.size() > 1) sections.erase(unused);
+  add_facts_of_job(sections, profile);
   return sections;
 }
 
@@ -289,12 +326,16 @@ std::string format_total(const Total& total) {
                      std::isinf(total.error_ms) ? "?" : "");
 }
 
-std::string describe(const Section& section) {
+std::string describe(const Section& section, Ranks ranks) {
   const ExecutorProfile& summary = section.summary;
   std::string text = summary.label;
   if (!summary.device.empty()) text += fmt::format(" ({})", summary.device);
   if (!summary.hostname.empty()) text += " on " + summary.hostname;
-  if (section.ranks > 1) return text + fmt::format(", summed over {} ranks", section.ranks);
+  if (section.ranks > 1) {
+    return fmt::format("{}, {}{}{} ranks", text, ranks == Ranks::summed ? "summed over " : "",
+                       section.ranks,
+                       section.missing_ranks > 0 ? fmt::format(" of {}", section.job_ranks()) : "");
+  }
   if (summary.rank != 0) text += fmt::format(", rank {}", summary.rank);
   const std::size_t executors = section.executors.size();
   if (executors > 1) text += fmt::format(", summed over {} executors", executors);

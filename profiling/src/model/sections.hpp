@@ -5,6 +5,7 @@
 #include "model/figures.hpp"
 #include "model/roofline.hpp"
 #include "model/short_names.hpp"
+#include "model/whole_run.hpp"
 
 /// What every report shows, worked out once: a section for each executor label, a row for each
 /// path.
@@ -67,6 +68,13 @@ struct ColdStarts {
   double median_ms = 0;
 };
 
+/// The longest call that was not a first one and that is far from all others on its executor.
+struct Outlier {
+  double ms = 0;
+  double median_ms = 0;
+  int rank = 0;
+};
+
 struct Row {
   static constexpr std::size_t no_parent = ~std::size_t{0};
 
@@ -84,6 +92,13 @@ struct Row {
   std::vector<RankTime> by_rank;  ///< One for each executor that has the region.
   RankSpread spread;
   ColdStarts cold;
+  Outlier outlier;
+
+  /// Such a row's time is no part of its group's total.
+  bool is_timed_on_lane() const noexcept { return on_device && !region.lane.empty(); }
+
+  /// The median call on its clock, or else the mean.
+  double typical_ms() const noexcept;
 
   /// Its times on its clock; null where it has none.
   const Times* times() const noexcept {
@@ -106,7 +121,7 @@ struct ThreadGroup {
 
   /// What the share of one of the group's rows is of.
   double base_ms(const Row& row) const {
-    if (!row.on_device || row.region.lane.empty()) return total.ms;
+    if (!row.is_timed_on_lane()) return total.ms;
     const auto lane = lane_totals.find(row.region.lane);
     return lane == lane_totals.end() ? 0 : lane->second.ms;
   }
@@ -124,7 +139,11 @@ struct Section {
   /// run at the same time as the main thread, so the sum of both would be no base for shares.
   std::vector<ThreadGroup> groups;
   RankSpread timer_spread;
-  ShortNames short_names;  ///< Of the rows and the spans.
+  ShortNames short_names;          ///< Of the rows and the spans.
+  std::size_t missing_ranks = 0;   ///< Of the job, which left no profile.
+  std::optional<Outside> outside;  ///< Of the whole profile, so only the first section has it.
+
+  std::size_t job_ranks() const noexcept { return ranks + missing_ranks; }
 
   /// Whether the executor's own rows are in host time, beside lanes' rows in device time.
   bool has_both_clocks() const noexcept { return !on_device && !all.lane_totals.empty(); }
@@ -156,8 +175,11 @@ std::vector<Section> make_sections(const Profile& profile);
 /// Such as "12.0 ms", with "~" before an estimate and "?" after one that has no bound.
 std::string format_total(const Total& total);
 
+/// What a report does with the ranks' times.
+enum class Ranks { summed, compared };
+
 /// The heading of a section: label, device, host and ranks.
-std::string describe(const Section& section);
+std::string describe(const Section& section, Ranks ranks = Ranks::summed);
 
 /// "host", "device" or "host; lanes: device".
 std::string describe_clocks(const Section& section);

@@ -22,12 +22,6 @@ bool is_in_word(char letter) {
          (letter >= '0' && letter <= '9') || letter == '_' || (letter & 0x80) != 0;
 }
 
-std::string_view without_outer_blanks(std::string_view name) {
-  const std::size_t first = name.find_first_not_of(' ');
-  if (first == std::string_view::npos) return {};
-  return name.substr(first, name.find_last_not_of(' ') + 1 - first);
-}
-
 /// Whether the bracket at `at` follows a name, unlike those in "a < b" and "operator<<".
 bool opens_arguments(std::string_view name, std::size_t at) {
   constexpr std::string_view keyword = "operator";

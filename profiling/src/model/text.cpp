@@ -44,6 +44,12 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string_view without_outer_blanks(std::string_view name) {
+  const std::size_t first = name.find_first_not_of(' ');
+  if (first == std::string_view::npos) return {};
+  return name.substr(first, name.find_last_not_of(' ') + 1 - first);
+}
+
 std::string printable(std::string_view text) {
   const std::string valid = valid_utf8(text);
   std::string shown;
@@ -65,7 +71,7 @@ std::string printable(std::string_view text) {
 std::string format_number(double value) {
   const double size = std::abs(value);
   if (size == 0) return "0";
-  if (size >= 1e6 || size < 1e-3) return fmt::format("{:.0e}", value);
+  if (size >= 1e6 || size < 1e-3) return fmt::format("{:.2e}", value);
   const int decimals = size >= 99.95 ? 0 : size >= 9.995 ? 1 : size >= 0.9995 ? 2 : 3;
   return fmt::format("{:.{}f}", value, decimals);
 }

@@ -16,7 +16,7 @@ constexpr std::size_t most_listed = 3;
 
 struct RecordingProcess {
   const ExecutorProfile* latest = nullptr;  ///< The executor whose snapshot was taken last.
-  std::size_t executors = 0;
+  std::vector<const ExecutorProfile*> executors;
 };
 
 std::vector<RecordingProcess> recording_processes(const Profile& profile) {
@@ -27,26 +27,56 @@ std::vector<RecordingProcess> recording_processes(const Profile& profile) {
     const RunInfo& run = *executor.run;
     const auto [place, is_new] = places.try_emplace(
         {executor.rank, run.pid, executor.hostname, run.started}, processes.size());
-    if (is_new) processes.push_back({&executor, 0});
+    if (is_new) processes.push_back({&executor, {}});
     RecordingProcess& process = processes[place->second];
-    ++process.executors;
+    process.executors.push_back(&executor);
     if (is_later(run, process.latest->run.value_or(run))) process.latest = &executor;
   }
   return processes;
 }
 
+/// The main thread's time in one executor's regions.
+struct Inside {
+  double ms = 0;
+  bool estimated = false;
+
+  explicit Inside(const ExecutorProfile& executor) {
+    for (const Region& region : executor.regions) {
+      ms += region.host.total_ms * main_thread_part(region);
+      estimated |= region.host.estimated && main_thread_part(region) > 0;
+    }
+  }
+};
+
 /// Works out the time outside all regions if the profile lacks it. That takes a process with only
 /// one executor, because the regions of two may overlap.
 RunInfo run_of(const RecordingProcess& process) {
   RunInfo run = process.latest->run.value_or(RunInfo{});
-  if (run.outside_ms || process.executors > 1 || run.wall_ms <= 0) return run;
-  double inside_ms = 0;
-  for (const Region& region : process.latest->regions) {
-    inside_ms += region.host.total_ms * main_thread_part(region);
-    run.outside_estimated |= region.host.estimated && main_thread_part(region) > 0;
+  if (run.wall_ms <= 0) return run;
+  if (!run.outside_ms && process.executors.size() == 1) {
+    const Inside inside(*process.latest);
+    run.outside_ms = std::max(run.wall_ms - inside.ms, 0.0);
+    run.outside_estimated |= inside.estimated;
   }
-  run.outside_ms = std::max(run.wall_ms - inside_ms, 0.0);
+  // A second copy of the library in the process, as under `laptime run`, knows only its own
+  // regions.
+  for (const ExecutorProfile* executor : process.executors) {
+    if (!run.outside_ms || !executor->run || !executor->run->outside_ms) continue;
+    const double inside_ms = executor->run->wall_ms - *executor->run->outside_ms;
+    run.outside_ms = std::min(*run.outside_ms, std::max(run.wall_ms - inside_ms, 0.0));
+  }
   return run;
+}
+
+/// The time that the executor measured while the main thread may have been outside all regions.
+double time_beside_main_thread(const ExecutorProfile& executor) {
+  double ms = 0;
+  for (const Region& span : executor.spans) ms += span.host.total_ms;
+  for (const Region& region : executor.regions) {
+    ms += region.worker_ms;
+    if (region.device) ms += std::max(region.device->total_ms - region.host.total_ms, 0.0);
+  }
+  return ms;
 }
 
 std::string short_list(std::set<std::string> texts) {
@@ -134,6 +164,30 @@ std::optional<WholeRun> whole_run(const Profile& profile) {
   whole.processes = count_processes(processes.size(), ranks.size(), most.ranks);
   whole.ending = describe_endings(endings, names);
   return whole;
+}
+
+std::optional<Outside> time_outside_regions(const Profile& profile) {
+  Outside outside;
+  for (const RecordingProcess& process : recording_processes(profile)) {
+    const RunInfo run = run_of(process);
+    if (run.wall_ms <= 0) continue;
+    if (!run.outside_ms) return std::nullopt;
+    ++outside.processes;
+    outside.ms += *run.outside_ms;
+    outside.wall_ms += run.wall_ms;
+    outside.estimated |= run.outside_estimated;
+    double covered_ms = 0;
+    for (const ExecutorProfile* executor : process.executors) {
+      // A program that reads the timer has chosen which part of its run matters.
+      covered_ms += executor->timer ? run.wall_ms : time_beside_main_thread(*executor);
+    }
+    outside.covered_ms += std::min(covered_ms, *run.outside_ms);
+  }
+  if (outside.processes == 0) return std::nullopt;
+  for (double* ms : {&outside.ms, &outside.wall_ms, &outside.covered_ms}) {
+    *ms /= static_cast<double>(outside.processes);
+  }
+  return outside;
 }
 
 std::string describe(const WholeRun& run) {

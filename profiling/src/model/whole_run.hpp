@@ -16,6 +16,19 @@ struct WholeRun {
 /// Empty if no executor has a `run`.
 std::optional<WholeRun> whole_run(const Profile& profile);
 
+/// The wall time in which the main thread had no region open. Each time is a mean over processes.
+struct Outside {
+  double ms = 0;
+  double wall_ms = 0;
+  /// How much of it may be explained all the same: by workers, a device, spans or the timer.
+  double covered_ms = 0;
+  bool estimated = false;
+  std::size_t processes = 0;
+};
+
+/// Empty unless it is known of all processes that have a wall time.
+std::optional<Outside> time_outside_regions(const Profile& profile);
+
 /// Such as "Run of solver, job 12".
 std::string describe(const WholeRun& run);
 

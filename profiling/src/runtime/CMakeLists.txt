@@ -12,6 +12,7 @@ target_sources(laptime_profiling PRIVATE
   listeners/running_logs.cpp
   process.cpp
   process_profiler.cpp
+  processors.cpp
   profiler.cpp
   regions.cpp
   runtime.cpp

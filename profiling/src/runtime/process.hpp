@@ -8,7 +8,7 @@
 /// What the system and the launcher say of this process.
 namespace laptime::detail {
 
-std::string hostname();
+LAPTIME_EXPORT std::string hostname();
 std::string program_name();
 std::uint64_t peak_resident_bytes();
 bool is_main_thread() noexcept;
@@ -18,6 +18,7 @@ struct LAPTIME_EXPORT Launch {
   std::optional<int> rank;
   int ranks = 1;  ///< 0 if the launcher does not say.
   std::string job;
+  int ranks_on_node = 1;  ///< 0 if the launcher does not say.
 
   static Launch from_environment();
 };

@@ -91,7 +91,8 @@ int main(int count, char** words) {
     in_child([] {});
     in_child([] { dot_of_three(); });
   }
-  if (scenario == "throw" || scenario == "longjmp" || scenario == "refused") leave_by_error_handler();
+  if (scenario == "throw" || scenario == "longjmp" || scenario == "refused")
+    leave_by_error_handler();
   if (scenario == "threads") call_on_threads();
   if (scenario == "wait" || scenario == "count") wait_for_signals(scenario == "count");
 }

@@ -4,7 +4,8 @@
 
 double ddot_(const int* n, const double* x, const int* x_step, const double* y, const int* y_step) {
   double sum = MARK;
-  for (std::ptrdiff_t index = 0; index < *n; ++index) sum += x[index * *x_step] * y[index * *y_step];
+  for (std::ptrdiff_t index = 0; index < *n; ++index)
+    sum += x[index * *x_step] * y[index * *y_step];
   return sum;
 }
 

@@ -9,6 +9,7 @@ if (!program) throw new Error('Set LAPTIME to the path of the laptime program.')
 
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'laptime-viewers-'));
 process.on('exit', () => fs.rmSync(folder, { recursive: true }));
+process.env.XDG_CACHE_HOME = folder; // The program keeps the machine's peaks there.
 let files = 0;
 const newFile = (ending) => path.join(folder, `${++files}${ending}`);
 

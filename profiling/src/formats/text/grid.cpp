@@ -75,7 +75,8 @@ std::size_t Grid::room_for_names() const {
 void Grid::make_room(const std::vector<std::string_view>& headings) {
   const auto names_too_long = [&] {
     const std::size_t room = room_for_names();
-    return std::count_if(lines_.begin(), lines_.end(), [&](const Line& line) { return line.width > room; });
+    return std::count_if(lines_.begin(), lines_.end(),
+                         [&](const Line& line) { return line.width > room; });
   };
   std::vector<std::size_t> best = widths_;
   auto fewest = names_too_long();

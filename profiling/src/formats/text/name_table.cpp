@@ -79,8 +79,8 @@ Grid name_grid(const Section& section, const std::vector<NameSum>& names, std::s
                bool sums_rest) {
   const bool has_ranks = section.ranks > 1;
   const std::string host = has_ranks ? "Host max" : "Host";
-  Grid grid("Name", {"Calls", has_ranks ? "Max" : "Total", "Mean", "Imbalance", "Self", "Self%", host,
-                     "GB/s", "GFLOP/s", "Peak"});
+  Grid grid("Name", {"Calls", has_ranks ? "Max" : "Total", "Mean", "Imbalance", "Self", "Self%",
+                     host, "GB/s", "GFLOP/s", "Peak"});
   const std::size_t listed = std::min(most, names.size());
   for (std::size_t index = 0; index < listed; ++index) {
     const NameSum& name = names[index];

@@ -33,7 +33,8 @@ std::vector<std::string> metadata_lines(const Profile& profile, const ReportOpti
   std::vector<std::string> lines;
   if (!options.with_metadata) return lines;
   for (const auto& [key, value] : profile.metadata) {
-    if (options.most_lines && lines.size() == most_entries && profile.metadata.size() > most_entries + 1) {
+    if (options.most_lines && lines.size() == most_entries &&
+        profile.metadata.size() > most_entries + 1) {
       lines.push_back(fmt::format("and {} more", profile.metadata.size() - most_entries));
       break;
     }

@@ -6,6 +6,9 @@
 /// The report as text. write_table() is the same with the default options.
 namespace laptime::detail {
 
+/// What the program allows a report of one executor label, unless it is asked for all.
+inline constexpr std::size_t default_report_lines = 80;
+
 struct ReportOptions {
   /// How many lines a report of one executor label may take. Without a limit it is whole.
   std::optional<std::size_t> most_lines;

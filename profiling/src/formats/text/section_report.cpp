@@ -17,7 +17,8 @@ namespace laptime::detail {
 namespace {
 
 /// The first `most` texts, each of bounded length unless all are wanted.
-std::vector<std::string> first_of(std::vector<std::string> texts, std::size_t most, const char* kind) {
+std::vector<std::string> first_of(std::vector<std::string> texts, std::size_t most,
+                                  const char* kind) {
   constexpr std::size_t longest = 280;
   if (most == Detail::all) return texts;
   if (texts.size() > most + 1) {
@@ -41,7 +42,8 @@ std::vector<const Row*> listed_rows(const Trees& trees) {
 }
 
 /// Such as "Solver<...>::apply = Solver<double, int>::apply". Lost blanks are not worth a line.
-std::vector<std::string> full_names(const Section& section, const std::vector<const Region*>& regions) {
+std::vector<std::string> full_names(const Section& section,
+                                    const std::vector<const Region*>& regions) {
   std::vector<std::string> lines;
   std::set<std::string_view> listed;
   for (const Region* region : regions) {
@@ -88,7 +90,8 @@ void SectionReport::write_opening(Page& page, const Detail& detail) const {
   for (const std::string& paragraph : answer_) page.paragraph(paragraph);
   for (const std::string& finding : findings_) page.paragraph(finding);
   std::vector<std::string> warnings;
-  for (const std::string& warning : section_.summary.warnings) warnings.push_back("Warning: " + warning);
+  for (const std::string& warning : section_.summary.warnings)
+    warnings.push_back("Warning: " + warning);
   page.list(first_of(std::move(warnings), detail.entries, "warnings"));
 }
 
@@ -123,20 +126,23 @@ std::vector<std::string> SectionReport::notes(const Detail& detail, const Trees&
   std::vector<std::string> notes;
   if (detail.has_notes && !section_.is_empty()) {
     if (!names_add_nothing()) {
-      notes.push_back(fmt::format(
-          "Name: {} time over all its paths, recursion counted once. Self leaves out the regions inside.",
-          section_.has_both_clocks() ? "own" : section_.clock()));
+      notes.push_back(
+          fmt::format("Name: {} time over all its paths, recursion counted once. Self leaves out "
+                      "the regions inside.",
+                      section_.has_both_clocks() ? "own" : section_.clock()));
     }
     if (section_.ranks > 1 && !names_add_nothing()) {
-      notes.emplace_back("Max and Mean are over the ranks. A name's Self is the mean; Calls are summed.");
+      notes.emplace_back(
+          "Max and Mean are over the ranks. A name's Self is the mean; Calls are summed.");
     }
     for (std::string& note : legend(section_)) notes.push_back(std::move(note));
   }
   const std::size_t listed = listed_rows(trees).size();
   if (listed < section_.rows.size()) {
-    notes.push_back(fmt::format(
-        "{} of {} regions are listed; (+n) counts those inside. laptime report --all lists everything.",
-        listed, section_.rows.size()));
+    notes.push_back(
+        fmt::format("{} of {} regions are listed; (+n) counts those inside. laptime report --all "
+                    "lists everything.",
+                    listed, section_.rows.size()));
   } else if (!detail.has_every_table) {
     notes.emplace_back("laptime report --all adds the times of single calls, and any full names.");
   }
@@ -191,9 +197,9 @@ Detail SectionReport::detail_for(std::size_t lines) const {
   }
   const Trees whole = fold(section_, {options_.filter, options_.levels, options_.least_share, {}});
   if (listed_rows(whole).size() < lines) {
-    for (const Detail& unfolded : {Detail{}, Detail{false, Detail::all, {}},
-                                   Detail{false, many_names, {}, many_entries},
-                                   Detail{false, few_names, {}, many_entries}}) {
+    for (const Detail& unfolded :
+         {Detail{}, Detail{false, Detail::all, {}}, Detail{false, many_names, {}, many_entries},
+          Detail{false, few_names, {}, many_entries}}) {
       if (lines_of(unfolded) <= lines) return unfolded;
     }
   }
@@ -213,7 +219,8 @@ void write_names_only(Page& page, const Section& section, const ReportOptions& o
     const std::vector<NameSum> names = chosen_names(section, group, options, Shapes::apart);
     const std::size_t most = std::min(options.top.value_or(names.size()), names.size());
     write_name_grid(page, group, name_grid(section, names, most, false));
-    for (std::size_t index = 0; index < most; ++index) regions.push_back(&names[index].rows[0]->region);
+    for (std::size_t index = 0; index < most; ++index)
+      regions.push_back(&names[index].rows[0]->region);
   }
   if (regions.empty()) {
     page.paragraph(options.filter.empty() ? "There are no names to list." : no_match(options));

@@ -16,8 +16,8 @@ struct Detail {
   bool has_notes = true;
 };
 
-/// Writes a section: the answer, the hottest names, the trees and the notes. What does not depend on
-/// the detail is worked out once, so that several can be tried.
+/// Writes a section: the answer, the hottest names, the trees and the notes. What does not depend
+/// on the detail is worked out once, so that several can be tried.
 class SectionReport {
  public:
   /// Both must outlive it.

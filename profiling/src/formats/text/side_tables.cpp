@@ -34,7 +34,8 @@ void write_counters(Page& page, const Section& section, const std::vector<const 
   for (const Row* row : rows) {
     for (const Count& count : row->counts) {
       if (count.is_inherited || counts++ >= most) continue;
-      if (std::exchange(listed, row) != row) grid.add_row(0, path_of_short_names(section, *row), {});
+      if (std::exchange(listed, row) != row)
+        grid.add_row(0, path_of_short_names(section, *row), {});
       const std::array<std::string, 4> cells = count_cells(*row, count);
       grid.add_row(1, count.name, {cells.begin(), cells.end()});
     }

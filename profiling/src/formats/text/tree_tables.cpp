@@ -26,7 +26,8 @@ class LineFigures {
     RegionSum regions;
     for (const Row* row : line.rows) regions.add(row->region);
     folded_.region = regions.sum();
-    folded_.region.name = fmt::format("{} other{}", line.rows.size(), line.rows.size() > 1 ? "s" : "");
+    folded_.region.name =
+        fmt::format("{} other{}", line.rows.size(), line.rows.size() > 1 ? "s" : "");
     folded_.region.lane = row_->region.lane;
     folded_.depth = row_->depth;
     folded_.on_device = row_->on_device;
@@ -59,7 +60,8 @@ std::string device_cell(const Row& row) {
 Cells total_cells(const Section& section, const ThreadGroup& group, const Row& row) {
   const Region& region = row.region;
   const Times* times = row.times();
-  const std::string host = time_cell(region.host, region.host.total_ms) + resolution_mark(row, false);
+  const std::string host =
+      time_cell(region.host, region.host.total_ms) + resolution_mark(row, false);
   // The section's clock comes first, and the grid leaves out the Host column that stays empty.
   return Cells{std::to_string(region.calls),
                section.on_device ? "" : host,
@@ -122,14 +124,16 @@ Cells rank_summary_cells(const Section& section, const ThreadGroup& group, const
     cells = cells + Cells{time_cell(*times, spread.max_ms) + mark,
                           time_cell(*times, spread.mean_ms) + mark,
                           share_cell(*times, times->total_ms, group.base_ms(row)),
-                          std::to_string(spread.slowest_rank), imbalance_cell(spread),
+                          std::to_string(spread.slowest_rank),
+                          imbalance_cell(spread),
                           spread.ranks < section.job_ranks() ? ranks_cell(section, spread) : ""};
   } else {
     cells = cells + Cells{"-", "-", "-", "", "", ""};
   }
   if (!section.on_device) return cells;
   const RankSpread host = spread_over_ranks(section, line.rows, RankFigure::host);
-  return cells + Cells{time_cell(row.region.host, host.max_ms), time_cell(row.region.host, host.mean_ms)};
+  return cells +
+         Cells{time_cell(row.region.host, host.max_ms), time_cell(row.region.host, host.mean_ms)};
 }
 
 }  // namespace
@@ -137,8 +141,9 @@ Cells rank_summary_cells(const Section& section, const ThreadGroup& group, const
 void write_totals(Page& page, const Section& section, const Trees& trees, Columns columns) {
   for (std::size_t index = 0; index < trees.size(); ++index) {
     const ThreadGroup& group = section.groups[index];
-    Grid grid(group.threads == Threads::workers ? "On worker threads" : "Region",
-              {"Calls", "Host", "Device", "Self", "Share", "Host", "Waiting", "GB/s", "GFLOP/s", "Peak"});
+    Grid grid(
+        group.threads == Threads::workers ? "On worker threads" : "Region",
+        {"Calls", "Host", "Device", "Self", "Share", "Host", "Waiting", "GB/s", "GFLOP/s", "Peak"});
     for (const TreeLine& line : trees[index]) {
       const LineFigures figures(section, line);
       grid.add_row(figures.row().depth, figures.name(), total_cells(section, group, figures.row()));
@@ -162,7 +167,8 @@ void write_per_call(Page& page, const Section& section, const Trees& trees) {
         unlisted.push_back(&row);
         continue;
       }
-      for (const Row* outer : unlisted) grid.add_row(outer->depth, section.brief_name(outer->region), {});
+      for (const Row* outer : unlisted)
+        grid.add_row(outer->depth, section.brief_name(outer->region), {});
       unlisted.clear();
       grid.add_row(row.depth, section.brief_name(row.region), cells);
     }
@@ -179,8 +185,9 @@ void write_per_rank(Page& page, const Section& section, const Trees& trees) {
     for (const TreeLine& line : trees[index]) {
       const LineFigures figures(section, line);
       const Row& row = figures.row();
-      grid.add_row(row.depth, line.is_folded ? figures.name() : section.brief_name(row.region),
-                   spread_cells(section, row.spread, row.times() != nullptr && row.times()->estimated));
+      grid.add_row(
+          row.depth, line.is_folded ? figures.name() : section.brief_name(row.region),
+          spread_cells(section, row.spread, row.times() != nullptr && row.times()->estimated));
     }
   }
   if (const auto& timer = section.summary.timer) {
@@ -194,7 +201,8 @@ void write_rank_summary(Page& page, const Section& section, const Trees& trees) 
   for (std::size_t index = 0; index < trees.size(); ++index) {
     const ThreadGroup& group = section.groups[index];
     Grid grid(group.threads == Threads::workers ? "On worker threads" : "Region",
-              {"Calls", "Max", "Mean", "Share", "Slowest", "Imbalance", "Ranks", "Host max", "Host mean"});
+              {"Calls", "Max", "Mean", "Share", "Slowest", "Imbalance", "Ranks", "Host max",
+               "Host mean"});
     for (const TreeLine& line : trees[index]) {
       const LineFigures figures(section, line);
       grid.add_row(figures.row().depth, figures.name(),

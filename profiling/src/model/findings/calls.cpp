@@ -12,7 +12,8 @@ namespace {
 
 /// `weigh_some` is weigh_rows() or weigh_lanes(), and `time` names its base.
 Finding tiny_blas_calls_among(const Section& section, const ThreadGroup& group,
-                              decltype(&weigh_rows) weigh_some, double base_ms, const std::string& time) {
+                              decltype(&weigh_rows) weigh_some, double base_ms,
+                              const std::string& time) {
   constexpr double tiny_on_host_ms = 0.005;
   constexpr double tiny_on_device_ms = 0.025;
   constexpr std::uint64_t many_calls = 1000;
@@ -26,12 +27,16 @@ Finding tiny_blas_calls_among(const Section& section, const ThreadGroup& group,
     calls += row.region.calls;
     return times.self_ms;
   });
-  if (tiny.row == nullptr || calls < many_calls * section.ranks || tiny.sum < part_that_matters * base_ms) return {};
+  if (tiny.row == nullptr || calls < many_calls * section.ranks ||
+      tiny.sum < part_that_matters * base_ms)
+    return {};
   return fmt::format(
-      "Many tiny BLAS calls: {} of them take {}{:.0f}% of the {} in regions, above all {} ({} calls of {}). "
+      "Many tiny BLAS calls: {} of them take {}{:.0f}% of the {} in regions, above all {} ({} "
+      "calls of {}). "
       "Batch them, or work on larger blocks.",
-      calls, tiny.row->times()->estimated ? "~" : "", std::min(100 * tiny.sum / base_ms, 100.0), time,
-      section.quoted_path(*tiny.row), tiny.row->region.calls, format_duration(tiny.row->typical_ms()));
+      calls, tiny.row->times()->estimated ? "~" : "", std::min(100 * tiny.sum / base_ms, 100.0),
+      time, section.quoted_path(*tiny.row), tiny.row->region.calls,
+      format_duration(tiny.row->typical_ms()));
 }
 
 }  // namespace
@@ -66,7 +71,8 @@ Finding late_outlier(const Section& section, const ThreadGroup& group) {
   const Outlier& outlier = excess.row->outlier;
   const bool has_ranks = section.ranks > 1;
   return fmt::format(
-      "One late outlier dominates: a call of {} took {}{} against a median of {}, which is {:.0f}% of "
+      "One late outlier dominates: a call of {} took {}{} against a median of {}, which is {:.0f}% "
+      "of "
       "{} {}. It was not the first, so look for a pause, a lock or a rare branch.",
       section.quoted_path(*excess.row), format_duration(outlier.ms),
       has_ranks ? fmt::format(" on rank {}", outlier.rank) : "", format_duration(outlier.median_ms),
@@ -75,8 +81,8 @@ Finding late_outlier(const Section& section, const ThreadGroup& group) {
 }
 
 Finding tiny_blas_calls(const Section& section, const ThreadGroup& group) {
-  const Finding on_lanes =
-      tiny_blas_calls_among(section, group, weigh_lanes, time_on_lanes(group), "lanes' device time");
+  const Finding on_lanes = tiny_blas_calls_among(section, group, weigh_lanes, time_on_lanes(group),
+                                                 "lanes' device time");
   return on_lanes ? on_lanes
                   : tiny_blas_calls_among(section, group, weigh_rows, group.total.ms,
                                           describe_time(group, section.clock()));

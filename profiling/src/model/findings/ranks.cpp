@@ -60,7 +60,8 @@ Finding imbalance(const Section& section, const ThreadGroup& group) {
     // The rank that waits longest for a lane is often the fastest one.
     return awaited_lane(row.region) ? 0 : excess_ms(spread_of_work(section, row));
   });
-  if (lost.largest < part_of_a_rank_that_matters * mean_over_ranks(section, group.total.ms)) {
+  if (lost.row == nullptr ||
+      lost.largest < part_of_a_rank_that_matters * mean_over_ranks(section, group.total.ms)) {
     return {};
   }
   const RankSpread spread = spread_of_work(section, *lost.row);
@@ -82,7 +83,7 @@ Finding slow_host(const Section& section, const ThreadGroup& group) {
     if (!shows_on_device && !is_unbounded(row.region.host)) lost.add(row, excess_ms(host));
   }
   const double rank_ms = mean_over_ranks(section, std::max(group.total.ms, group.host_total.ms));
-  if (lost.largest < part_of_a_rank_that_matters * rank_ms) return {};
+  if (lost.row == nullptr || lost.largest < part_of_a_rank_that_matters * rank_ms) return {};
   const RankSpread host = spread_over_ranks(section, lost.row->by_rank, RankFigure::host_busy);
   return fmt::format("Slow on the host: rank {} spends {} in {} against a mean of {}{}.",
                      host.slowest_rank, format_duration(host.max_ms),

@@ -1,0 +1,137 @@
+#include "model/findings/bounds.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/rates.hpp"
+#include "model/text.hpp"
+
+namespace laptime::detail {
+namespace {
+
+double per_call(double total, const Row& row) {
+  return total / static_cast<double>(std::max<std::uint64_t>(row.region.calls, 1));
+}
+
+/// The self time of the rows that come near a limit to which `applies`.
+Weighed time_near_peak(const Section& section, const ThreadGroup& group,
+                       bool (*applies)(const Rates&)) {
+  constexpr double near_peak = 0.6;
+  return weigh_rows(section, group, [&](const Row& row, const Times& times) {
+    const bool is_near = row.rates && row.rates->peak_share >= near_peak && !row.near_resolution;
+    return is_near && applies(*row.rates) ? times.self_ms : 0;
+  });
+}
+
+Finding bound_by_bandwidth(const Section& section, const ThreadGroup& group) {
+  const Weighed busy = time_near_peak(section, group, [](const Rates& rates) {
+    return rates.limit == Rates::Limit::memory && !rates.may_fit_cache;
+  });
+  if (busy.row == nullptr || busy.sum < most_of_the_time * group.total.ms) return {};
+  const Rates rates = busy.row->rates.value_or(Rates{});
+  return fmt::format(
+      "Bound by memory bandwidth: {:.0f}% of {} is in regions near the measured peak. The "
+      "largest, {}, moves {} GB/s, {:.0f}% of it. To go faster, move fewer bytes.",
+      100 * busy.sum / group.total.ms, describe_time(group, section.clock()),
+      section.quoted_path(*busy.row), format_number(rates.gbs), 100 * rates.peak_share);
+}
+
+Finding bound_by_arithmetic(const Section& section, const ThreadGroup& group) {
+  const Weighed busy = time_near_peak(
+      section, group, [](const Rates& rates) { return rates.is_set_against_arithmetic(); });
+  if (busy.row == nullptr || busy.sum < most_of_the_time * group.total.ms) return {};
+  const Rates rates = busy.row->rates.value_or(Rates{});
+  return fmt::format(
+      "Bound by arithmetic: {:.0f}% of the {} in regions is near the measured peak. The largest, "
+      "{}, reaches {}, {} of it. To go faster, do fewer flops{}.",
+      100 * busy.sum / group.total.ms, describe_time(group, section.clock()),
+      section.quoted_path(*busy.row), describe_rate(rates), describe_share(rates),
+      rates.limit == Rates::Limit::fp64 ? " or use a lower precision" : "");
+}
+
+/// Only device times count, since the host also waits in a copy for the kernels before it.
+Finding bound_by_transfers(const Section& section, const ThreadGroup& group) {
+  const Weigh copying = [&](const Row& row, const Times& times) {
+    return row.on_device && crosses_link(row, section.summary) ? times.self_ms : 0;
+  };
+  // Beside an executor's own stream, a lane that only copies is there to hide those copies.
+  const Weighed copies = (section.on_device ? weigh_rows : weigh_lanes)(section, group, copying);
+  const double base_ms = section.on_device ? group.total.ms : time_on_lanes(group);
+  if (copies.row == nullptr || copies.sum < most_of_the_time * base_ms ||
+      copies.sum < 0.1 * group.total.ms) {
+    return {};
+  }
+  const Row& row = *copies.row;
+  std::string figures = fmt::format("{} call{}", row.region.calls, row.region.calls > 1 ? "s" : "");
+  if (row.region.bytes > 0) figures += " of " + format_bytes(per_call(row.region.bytes, row));
+  if (row.rates && row.rates->has_share()) {
+    figures += fmt::format(", at {} of the link's bandwidth", describe_share(*row.rates));
+  }
+  return fmt::format(
+      "Transfers dominate: copies between host and device take {:.0f}% of {}, above all {} ({}). "
+      "Keep the data on the device, or overlap the copies with work.",
+      std::min(100 * copies.sum / base_ms, 100.0), describe_time(group, "device"),
+      section.quoted_path(row), figures);
+}
+
+Finding bound_by_launches(const Section& section, const ThreadGroup& group) {
+  constexpr double short_call_ms = 0.025;
+  constexpr double host_keeps_device_waiting = 0.7;
+  // A device span includes the host's time to record its events, which the host span leaves out.
+  double calls = 0;
+  for (const Row& row : section.rows) calls += static_cast<double>(row.region.calls);
+  const auto issuing_ms = [&](const Region& region) {
+    return region.host.total_ms - region.wait_ms +
+           section.summary.overhead_ms * static_cast<double>(region.calls) / calls;
+  };
+  const Weighed issuing = weigh_rows(section, group, [&](const Row& row, const Times&) {
+    return row.depth == 0 ? issuing_ms(row.region) : 0;
+  });
+  const Weighed tiny = weigh_rows(section, group, [&](const Row& row, const Times& times) {
+    const bool is_tiny = !awaited_lane(row.region) && row.region.calls >= 100 &&
+                         is_known(times, times.median_ms) && times.median_ms < short_call_ms &&
+                         issuing_ms(row.region) >= host_keeps_device_waiting * times.total_ms;
+    return is_tiny ? times.self_ms : 0;
+  });
+  if (tiny.row == nullptr || issuing.sum < host_keeps_device_waiting * group.total.ms ||
+      tiny.sum < most_of_the_time * group.total.ms)
+    return {};
+  return fmt::format(
+      "Bound by launches: the host takes {} to issue {} of device time, {:.0f}% of which is in "
+      "very short calls such as {} ({} calls of {}). Fuse kernels or use a graph.",
+      format_duration(issuing.sum), format_duration(group.total.ms),
+      100 * tiny.sum / group.total.ms, section.quoted_path(*tiny.row), tiny.row->region.calls,
+      format_duration(tiny.row->times()->median_ms));
+}
+
+Finding bound_by_waiting(const Section& section, const ThreadGroup& group) {
+  double wait_ms = 0;
+  for (std::size_t index = group.first_row; index < group.end_row; ++index) {
+    if (section.rows[index].depth == 0) wait_ms += section.rows[index].region.wait_ms;
+  }
+  // Every GPU program waits once at its end, so only a region that is called often is evidence.
+  const Weighed waits = weigh_rows(section, group, [](const Row& row, const Times& /*times*/) {
+    return row.region.calls >= 10 ? row.region.wait_ms : 0;
+  });
+  if (waits.row == nullptr || waits.largest < most_of_the_time * group.host_total.ms) return {};
+  const Row& row = *waits.row;
+  return fmt::format(
+      "Bound by waiting: the host spends {:.0f}% of its time waiting for the device, most of it in "
+      "{} ({} calls, waiting {} each). Wait less often, or overlap host work.",
+      100 * wait_ms / group.host_total.ms, section.quoted_path(row), row.region.calls,
+      format_duration(per_call(row.region.wait_ms, row)));
+}
+
+}  // namespace
+
+Finding bound_by(const Section& section, const ThreadGroup& group) {
+  Finding bound = bound_by_transfers(section, group);
+  if (!bound) bound = bound_by_bandwidth(section, group);
+  if (!bound) bound = bound_by_arithmetic(section, group);
+  if (!bound && section.on_device) bound = bound_by_launches(section, group);
+  if (!bound && section.on_device) bound = bound_by_waiting(section, group);
+  return bound;
+}
+
+}  // namespace laptime::detail

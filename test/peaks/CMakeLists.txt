@@ -1,0 +1,8 @@
+target_sources(laptime_tests PRIVATE host_probe_test.cpp)
+if(LAPTIME_BUILD_CLI)
+  target_sources(laptime_tests PRIVATE kept_peaks_test.cpp)
+  target_link_libraries(laptime_tests PRIVATE laptime_kept_peaks)
+endif()
+if(LAPTIME_GPU_VENDORS)
+  target_sources(laptime_simulated_tests PRIVATE gpu_probe_simulated_test.cpp)
+endif()
