@@ -2,20 +2,34 @@ target_sources(laptime_profiling PRIVATE
   activity/attribution.cpp
   activity/housekeeping.cpp
   activity/summary.cpp
+  answer.cpp
   diff/compare.cpp
   diff/matching.cpp
   diff/noise.cpp
   findings.cpp
+  findings/bounds.cpp
+  findings/calls.cpp
+  findings/evidence.cpp
+  findings/ranks.cpp
+  folding.cpp
+  hardware_mean.cpp
   histogram.cpp
   history.cpp
+  job_ranks.cpp
   lanes.cpp
   legend.cpp
+  limit_notes.cpp
   merge.cpp
+  name_sums.cpp
   open_regions.cpp
   processes.cpp
   profile.cpp
+  rank_spread.cpp
   rates.cpp
+  roofline.cpp
+  routines.cpp
   sections.cpp
+  short_names.cpp
   slowdown.cpp
   text.cpp
   timeline_merge.cpp

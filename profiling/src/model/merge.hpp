@@ -5,10 +5,24 @@
 #include <set>
 #include <unordered_map>
 
+#include "model/hardware_mean.hpp"
+
 namespace laptime::detail {
 
 /// A sum keeps at most this many counters for each region, and warns of the rest.
 inline constexpr std::size_t most_counters = 256;
+
+/// Sums the calls, times and work of regions, whatever their names. Counters and children are left
+/// out.
+class RegionSum {
+ public:
+  void add(const Region& region);
+  Region sum() const;
+
+ private:
+  Region sum_;
+  std::size_t added_ = 0;
+};
 
 /// Sums executors' regions by path and lane, and their spans by name, in time linear in what is
 /// added.
@@ -64,7 +78,7 @@ class Merger {
 
   ExecutorProfile summary_;
   std::size_t added_ = 0;
-  std::size_t with_bandwidth_ = 0;
+  HardwareMean hardware_;
   std::set<std::string> warnings_seen_;
   std::vector<Entry> entries_{1};
   std::unordered_map<std::string, std::size_t> entries_by_key_;

@@ -3,38 +3,35 @@
 #include <laptime/profiling/profile.hpp>
 
 #include "model/figures.hpp"
+#include "model/roofline.hpp"
+#include "model/short_names.hpp"
+#include "model/whole_run.hpp"
 
 /// What every report shows, worked out once: a section for each executor label, a row for each
 /// path.
 namespace laptime::detail {
 
-/// A region's total on each of the ranks that ran it.
+/// What one executor spent in a region.
+struct RankTime {
+  int rank = 0;
+  std::optional<double> ms;  ///< On the row's clock; empty if it has no time there.
+  double error_ms = 0;
+  double host_ms = 0;
+  double wait_ms = 0;
+};
+
+/// A region's total on each rank. A rank that never ran it counts as 0.
 struct RankSpread {
-  std::size_t ranks = 0;
+  std::size_t ranks = 0;  ///< Those that have a time for it.
   double min_ms = 0;
   double mean_ms = 0;
   double max_ms = 0;
   int slowest_rank = 0;
-  double error_ms = 0;  ///< The largest bound on any rank's total.
+  double error_ms = 0;   ///< The largest bound on any rank's total.
+  int fastest_rank = 0;  ///< Of those that have a time.
 
   /// 0.5 if the slowest rank takes 50% longer than the mean.
   double imbalance() const noexcept { return mean_ms > 0 ? max_ms / mean_ms - 1 : 0; }
-};
-
-struct Rates {
-  enum class Limit {
-    unknown,     ///< No bandwidth was measured, or the region moves no bytes.
-    per_thread,  ///< The rates are one thread's among several, whereas the peak is the machine's.
-    memory,      ///< `peak_share` holds.
-    above_peak   ///< Faster than memory: from cache, or the declared work is too high.
-  };
-
-  double gbs = 0;
-  double gflops = 0;
-  Limit limit = Limit::unknown;
-  double peak_share = 0;
-  /// One call's data is no larger than the cache. Whether the next call uses the same is not known.
-  bool may_fit_cache = false;
 };
 
 /// The time in all outermost regions. If one has no time on the clock, its children count instead.
@@ -71,6 +68,13 @@ struct ColdStarts {
   double median_ms = 0;
 };
 
+/// The longest call that was not a first one and that is far from all others on its executor.
+struct Outlier {
+  double ms = 0;
+  double median_ms = 0;
+  int rank = 0;
+};
+
 struct Row {
   static constexpr std::size_t no_parent = ~std::size_t{0};
 
@@ -84,9 +88,17 @@ struct Row {
   std::optional<Total> device_sum;  ///< The descendants' device time, if the row has none itself.
   std::optional<Rates> rates;
   std::vector<Count> counts;
-  bool near_resolution = false;  ///< A typical call is under ten steps of the clock.
+  bool near_resolution = false;   ///< A typical call is under ten steps of the clock.
+  std::vector<RankTime> by_rank;  ///< One for each executor that has the region.
   RankSpread spread;
   ColdStarts cold;
+  Outlier outlier;
+
+  /// Such a row's time is no part of its group's total.
+  bool is_timed_on_lane() const noexcept { return on_device && !region.lane.empty(); }
+
+  /// The median call on its clock, or else the mean.
+  double typical_ms() const noexcept;
 
   /// Its times on its clock; null where it has none.
   const Times* times() const noexcept {
@@ -109,7 +121,7 @@ struct ThreadGroup {
 
   /// What the share of one of the group's rows is of.
   double base_ms(const Row& row) const {
-    if (!row.on_device || row.region.lane.empty()) return total.ms;
+    if (!row.is_timed_on_lane()) return total.ms;
     const auto lane = lane_totals.find(row.region.lane);
     return lane == lane_totals.end() ? 0 : lane->second.ms;
   }
@@ -127,6 +139,11 @@ struct Section {
   /// run at the same time as the main thread, so the sum of both would be no base for shares.
   std::vector<ThreadGroup> groups;
   RankSpread timer_spread;
+  ShortNames short_names;          ///< Of the rows and the spans.
+  std::size_t missing_ranks = 0;   ///< Of the job, which left no profile.
+  std::optional<Outside> outside;  ///< Of the whole profile, so only the first section has it.
+
+  std::size_t job_ranks() const noexcept { return ranks + missing_ranks; }
 
   /// Whether the executor's own rows are in host time, beside lanes' rows in device time.
   bool has_both_clocks() const noexcept { return !on_device && !all.lane_totals.empty(); }
@@ -142,8 +159,12 @@ struct Section {
 
   /// Such as "solve > iteration > pack @halo".
   std::string path(const Row& row) const;
-  /// The same in quotes and of bounded length, for use in a sentence.
+  /// The same with short names and of bounded length, and that in quotes for use in a sentence.
+  std::string brief_path(const Row& row) const;
   std::string quoted_path(const Row& row) const;
+  /// The region's short name with its lane, and that in quotes.
+  std::string brief_name(const Region& region) const;
+  std::string quoted_name(const Region& region) const;
   /// The regions in the path, outermost first.
   std::vector<const Region*> lineage(const Row& row) const;
 };
@@ -154,8 +175,11 @@ std::vector<Section> make_sections(const Profile& profile);
 /// Such as "12.0 ms", with "~" before an estimate and "?" after one that has no bound.
 std::string format_total(const Total& total);
 
+/// What a report does with the ranks' times.
+enum class Ranks { summed, compared };
+
 /// The heading of a section: label, device, host and ranks.
-std::string describe(const Section& section);
+std::string describe(const Section& section, Ranks ranks = Ranks::summed);
 
 /// "host", "device" or "host; lanes: device".
 std::string describe_clocks(const Section& section);
