@@ -2,6 +2,7 @@
 # those of gpu_runtime/, also link laptime_<vendor>_headers.
 add_library(laptime_executors_internals INTERFACE)
 target_include_directories(laptime_executors_internals INTERFACE src include)
+target_link_libraries(laptime_executors_internals INTERFACE laptime_profiling_internals)
 
 laptime_add_objects(laptime_executors_common
   src/backends/backends.cpp src/backends/fork_safety.cpp src/backends/host_device.cpp
@@ -41,7 +42,7 @@ if(with_cupti)
   target_include_directories(laptime_cupti_headers SYSTEM INTERFACE ${LAPTIME_CUPTI_INCLUDE_DIR})
   target_link_libraries(laptime_cupti_headers INTERFACE laptime_cuda_headers)
   laptime_add_objects(laptime_cupti
-    src/cupti/buffers.cpp src/cupti/decoder.cpp src/cupti/library.cpp src/cupti/nvtx_listener.cpp
+    src/cupti/decoder.cpp src/cupti/library.cpp src/cupti/nvtx_listener.cpp src/cupti/receiver.cpp
     src/cupti/session.cpp)
   target_link_libraries(laptime_cupti PRIVATE laptime_cupti_headers)
   if(LAPTIME_CUPTI_LIBRARY_DIR)

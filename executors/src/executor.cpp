@@ -3,6 +3,7 @@
 #include <laptime/executors/executor.hpp>
 
 #include "backends/backends.hpp"
+#include "runtime/kernel_sums.hpp"
 
 namespace laptime {
 namespace {
@@ -46,6 +47,10 @@ Executor::Executor(ExecutorKind kind, std::unique_ptr<detail::Device> device)
       device_(std::move(device)),
       profiler_(identity_of(kind, *device_), device_->make_clock()) {
   profiler_.set_hardware({0, 0, device_->clock_resolution_ms()});
+  if (kind == ExecutorKind::host) return;
+  detail::kernel_sums::offer_tracer(profiler_, [kind, number = device_->number()] {
+    return detail::start_tracer(kind, number, nullptr);
+  });
 }
 
 Executor::~Executor() = default;

@@ -21,7 +21,8 @@ if(NOT TARGET laptime_cupti_headers)
   return()
 endif()
 
-target_sources(laptime_suites PRIVATE attribution_test.cpp kernel_test.cpp sharing_test.cpp)
+target_sources(laptime_suites PRIVATE attribution_test.cpp kernel_test.cpp region_kernels_test.cpp
+  sharing_test.cpp)
 target_sources(laptime_tests PRIVATE decoder_test.cpp loading_test.cpp)
 target_sources(laptime_simulated_tests PRIVATE activity_simulated_test.cpp)
 

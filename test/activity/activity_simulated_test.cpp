@@ -230,6 +230,80 @@ TEST_P(SimulatedActivityTests, AStaticTraceLeftRunningDoesNotCallCuptiAfterMain)
   EXPECT_FALSE(simulated::cupti().is_released());
 }
 
+ProfilingOptions asking_for_kernels() {
+  ProfilingOptions options;
+  options.kernels = true;
+  return options;
+}
+
+TEST_P(SimulatedActivityTests, KernelsAreSummedAsTheyArriveAndCuptiIsGivenBack) {
+  executor->enable_profiling(asking_for_kernels());
+  for (int call = 0; call < 3000; ++call) {
+    busy_in(*executor, "step", 0.001);
+    if (call % 700 == 0) simulated::cupti().deliver_work_early();
+  }
+  const Profile unasked = executor->profiler().peek();
+  EXPECT_GT(region_at(unasked, {"step"}).kernels.at(0).calls, 2800U);
+  EXPECT_FALSE(region_at(unasked, {"step"}).idle_ms);
+  EXPECT_TRUE(contains(warnings_of(unasked), "latest kernels are missing"));
+
+  executor->push_region("open");
+  executor->disable_profiling();
+  EXPECT_TRUE(simulated::cupti().is_released());
+  executor->pop_region();
+  const Profile profile = executor->profile();
+  EXPECT_EQ(region_at(profile, {"step"}).kernels.at(0).calls, 3000U);
+  EXPECT_EQ(warnings_of(profile), "");
+
+  executor->enable_profiling(asking_for_kernels());
+  executor = nullptr;
+  EXPECT_TRUE(simulated::cupti().is_released());
+}
+
+TEST_P(SimulatedActivityTests, ALostKernelIsStatedAndIsNotTakenForIdleTime) {
+  executor->enable_profiling(asking_for_kernels());
+  const StreamOwner other = gpu().create_stream();
+  busy_in(*executor, "whole", 1);
+  {
+    const auto region = executor->region("unfinished");
+    gpu().spin(other.get(), 50);
+    busy(*executor, 1);
+  }
+  gpu().spin(other.get(), 50);  // It is in no region, so nothing misses it.
+  const Profile profile = executor->profile();
+  EXPECT_TRUE(contains(warnings_of(profile), "Kernel records lost: 1."));
+  EXPECT_TRUE(region_at(profile, {"whole"}).idle_ms);
+  EXPECT_FALSE(region_at(profile, {"unfinished"}).idle_ms);
+
+  simulated::cupti().drop_next_kernels(1);
+  busy_in(*executor, "whole", 1);
+  EXPECT_FALSE(region_at(executor->profile(), {"whole"}).idle_ms);
+}
+
+TEST_P(SimulatedActivityTests, WithoutCuptiRegionsWorkAndTheProfileSaysWhy) {
+  simulated::cupti().fail_next("Subscribe", CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
+  executor->enable_profiling(asking_for_kernels());
+  busy_in(*executor, "step", 2);
+  const Profile profile = executor->profile();
+  EXPECT_TRUE(took(region_at(profile, {"step"}).device.value().total_ms, 2));
+  EXPECT_TRUE(region_at(profile, {"step"}).kernels.empty());
+  EXPECT_TRUE(contains(squeezed(printed(profile)), "Kernels were not recorded: another tool"));
+  EXPECT_TRUE(simulated::cupti().is_released());
+}
+
+TEST_P(SimulatedActivityTests, AReportAtExitHasTheLastKernels) {
+  const Scratch folder;
+  const std::filesystem::path file = folder / "exit.json";
+  if (runs_alone("LAPTIME_PROFILE='" + file.string() + "'")) {
+    static const auto* const never_destroyed = new std::shared_ptr<Executor>(executor);
+    (*never_destroyed)->enable_profiling(asking_for_kernels());
+    return busy_in(*executor, "step", 2);
+  }
+  const Profile profile = Profile::load(file);
+  EXPECT_EQ(region_at(profile, {"step"}).kernels.size(), 1U);
+  EXPECT_EQ(warnings_of(profile), "");
+}
+
 LAPTIME_INSTANTIATE(SimulatedActivityTests, traced_backends());
 
 }  // namespace

@@ -19,8 +19,13 @@ using Fill = CUpti_ActivityMemset;
 #endif
 using Call = CUpti_ActivityAPI;
 using Marker = CUpti_ActivityMarker2;
+using Tie = CUpti_ActivityExternalCorrelation;
 
-/// Any record but a marker.
+inline Tie tie(CUpti_ExternalCorrelationKind kind, std::uint64_t external_id, std::uint32_t call) {
+  return {CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION, kind, external_id, call, 0};
+}
+
+/// A call, kernel, copy or fill.
 template <class Record>
 Record timed(CUpti_ActivityKind kind, std::uint32_t id, std::uint64_t start, std::uint64_t end) {
   Record record{};

@@ -9,6 +9,7 @@
 
 #include "activity/cupti_records.hpp"
 #include "activity/fixture.hpp"
+#include "runtime/kernel_sums.hpp"
 
 namespace laptime::test {
 namespace {
@@ -31,8 +32,9 @@ class DecoderTests : public testing::Test {
     return record;
   }
 
-  void add_call(CUpti_ActivityKind kind, std::uint32_t function, std::uint64_t start) {
-    auto call = timed<cupti_records::Call>(kind, 77, start, start + 10);
+  void add_call(CUpti_ActivityKind kind, std::uint32_t function, std::uint64_t start,
+                std::uint32_t id = 77) {
+    auto call = timed<cupti_records::Call>(kind, id, start, start + 10);
     call.cbid = function;
     call.threadId = 4321;
     add(call);
@@ -60,10 +62,16 @@ class DecoderTests : public testing::Test {
     log.begin([]() noexcept { return clock_ns; });
     clock_ns += 1'000'000;
     log.end();
-    detail::cupti::Decoder(detail::cupti::library(), log, is_raw)
-        .decode(buffer_.data(), buffer_.size());
+    detail::cupti::Decoder decoder(detail::cupti::library());
+    decoder.log = &log;
+    deliver_to(decoder);
     return log.finish();
   }
+
+  void deliver_to(detail::cupti::Decoder& decoder) {
+    decoder.decode(buffer_.data(), buffer_.size());
+  }
+  void start_next_buffer() { buffer_.clear(); }
 
  private:
   static std::size_t size_in_library(CUpti_ActivityKind kind) {
@@ -152,6 +160,72 @@ TEST_F(DecoderTests, CallsAreNamedByTheLibraryAndQuestionsAreHidden) {
   for (const ActivityRecord& call : decode().records) names += call.name + ';';
   EXPECT_EQ(names, "cuLaunchKernel;cuMemAlloc;[driver call 99999];[launch inside the driver];");
   EXPECT_TRUE(only(records_named(decode(true), "cuCtxGetCurrent")).housekeeping);
+}
+
+TEST_F(DecoderTests, OnlyCallsWithLaptimesOwnTagAreHidden) {
+  add(cupti_records::tie(detail::cupti::tag_kind, detail::own_call, 1));
+  add(cupti_records::tie(CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM0, detail::own_call, 2));
+  for (const std::uint32_t id : {1U, 2U, 3U}) {
+    add_call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaEventRecord_v3020, 100 * id,
+             id);
+  }
+  std::vector<bool> hidden;
+  for (const ActivityRecord& call : decode(true).records) hidden.push_back(call.housekeeping);
+  EXPECT_EQ(hidden, (std::vector<bool>{true, false, false}));
+}
+
+/// Stands in for the subscription, which needs a driver.
+struct IdleTracer final : detail::Tracer {
+  static inline detail::CallTag last_tag = 0;
+  static constexpr detail::CallTags tags{[](detail::CallTag tag) noexcept {
+                                           last_tag = tag;
+                                           return true;
+                                         },
+                                         []() noexcept {}};
+
+  IdleTracer() { detail::call_tags = &tags; }
+  detail::ActivityLog::Clock clock() const noexcept override { return nullptr; }
+  std::string nvtx_unavailable() const override { return {}; }
+  void flush() noexcept override {}
+  void stop() noexcept override {}
+  std::vector<std::string> warnings() const override { return {}; }
+};
+
+TEST_F(DecoderTests, WorkReachesItsRegionWhicheverBufferItsCallIsIn) {
+  Profiler profiler({"process", "host", ""});
+  detail::kernel_sums::offer_tracer(profiler, [] { return std::make_unique<IdleTracer>(); });
+  ProfilingOptions options;
+  options.kernels = true;
+  profiler.enable(options);
+  profiler.push_region("step");
+  profiler.pop_region();
+
+  detail::cupti::Decoder decoder(detail::cupti::library());
+  decoder.feeds_sums = true;
+  add(kernel("_ZN4blas4axpyIdEEvPT_", 2000, 7000));
+  deliver_to(decoder);
+  start_next_buffer();
+  add(cupti_records::tie(detail::cupti::tag_kind, IdleTracer::last_tag, 77));
+  add_call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000, 1000);
+  deliver_to(decoder);
+  start_next_buffer();
+  add(kernel("_ZN4blas4axpyIdEEvPT_", 6000, 9000));
+  add(timed<cupti_records::Fill>(CUPTI_ACTIVITY_KIND_MEMSET, 77, 10'000, 11'000));
+  add(timed<cupti_records::Fill>(CUPTI_ACTIVITY_KIND_MEMSET, 78, 20'000, 21'000));
+  deliver_to(decoder);
+
+  const Region step = region_at(profiler.profile(), {"step"});
+  ASSERT_EQ(step.kernels.size(), 2U);
+  EXPECT_EQ(step.kernels[0].name, "void blas::axpy<double>(double*)");
+  EXPECT_EQ(step.kernels[0].calls, 2U);
+  EXPECT_DOUBLE_EQ(step.kernels[0].total_ms, 0.008);
+  EXPECT_EQ(step.kernels[1].name, "[fill]");
+  EXPECT_DOUBLE_EQ(step.device.value().total_ms, 0.008);
+  EXPECT_FALSE(step.device->estimated);
+
+  decoder.settle(0, false);  // The last fill's call never came.
+  EXPECT_TRUE(contains(warnings_of(profiler.profile()), "Kernel records lost: 1."));
+  EXPECT_TRUE(region_at(profiler.profile(), {"step"}).device->estimated);
 }
 
 TEST_F(DecoderTests, MarkersPairUpInAnyOrder) {

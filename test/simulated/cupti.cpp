@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -39,6 +40,14 @@ bool keep_times_if_finished(Record& record) {
 }
 
 bool keep_times_if_finished(records::Marker& /*record*/) { return true; }
+bool keep_times_if_finished(records::Tie& /*record*/) { return true; }
+
+/// Plain data, since ids are still popped after thread-local objects have been destroyed.
+struct ExternalIds {
+  std::array<std::uint64_t, 8> ids;
+  std::size_t depth;
+};
+thread_local std::array<ExternalIds, CUPTI_EXTERNAL_CORRELATION_KIND_SIZE> external_ids;
 
 }  // namespace
 
@@ -79,6 +88,18 @@ void Cupti::hold_buffer(std::uint8_t* buffer, std::size_t size) {
   held_buffer_ = {buffer, size};
 }
 
+void Cupti::deliver_work_early() {
+  const std::lock_guard lock(mutex_);
+  const auto others = std::stable_partition(held_.begin(), held_.end(), [](const Record& record) {
+    return std::holds_alternative<records::Kernel>(record) ||
+           std::holds_alternative<records::Copy>(record);
+  });
+  const std::vector<Record> later(others, held_.end());
+  held_.erase(others, held_.end());
+  deliver(false);
+  held_.insert(held_.end(), later.begin(), later.end());
+}
+
 std::size_t Cupti::calls() {
   const std::lock_guard lock(mutex_);
   return calls_;
@@ -86,7 +107,9 @@ std::size_t Cupti::calls() {
 
 bool Cupti::is_released() {
   const std::lock_guard lock(mutex_);
-  return !is_subscribed_ && enabled_.empty() && held_.empty() &&
+  const auto is_empty = [](const ExternalIds& stack) { return stack.depth == 0; };
+  return std::all_of(external_ids.begin(), external_ids.end(), is_empty) && !is_subscribed_ &&
+         enabled_.empty() && held_.empty() &&
          thread_id_type_ == CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT;
 }
 
@@ -175,6 +198,24 @@ CUptiResult Cupti::take_dropped(std::size_t& count) {
   });
 }
 
+CUptiResult Cupti::push_external_id(CUpti_ExternalCorrelationKind kind, std::uint64_t id) {
+  return call("ActivityPushExternalCorrelationId", [&] {
+    ExternalIds& stack = external_ids.at(kind);
+    if (stack.depth == stack.ids.size()) die("kept pushing external ids without popping them");
+    stack.ids[stack.depth++] = id;
+    return CUPTI_SUCCESS;
+  });
+}
+
+CUptiResult Cupti::pop_external_id(CUpti_ExternalCorrelationKind kind, std::uint64_t& id) {
+  return call("ActivityPopExternalCorrelationId", [&] {
+    ExternalIds& stack = external_ids.at(kind);
+    if (stack.depth == 0) return CUPTI_ERROR_QUEUE_EMPTY;
+    id = stack.ids[--stack.depth];
+    return CUPTI_SUCCESS;
+  });
+}
+
 const char* Cupti::callback_name(std::uint32_t id) {
   const std::lock_guard lock(names_mutex_);
   for (const auto& [name, number] : call_names_) {
@@ -202,6 +243,8 @@ std::size_t Cupti::record_size(CUpti_ActivityKind kind) {
       return sizeof(records::Copy);
     case CUPTI_ACTIVITY_KIND_MARKER:
       return sizeof(records::Marker);
+    case CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION:
+      return sizeof(records::Tie);
     default:
       return 0;
   }
@@ -284,6 +327,12 @@ void Cupti::call_ends(std::string_view function) {
 void Cupti::add_call(CUpti_ActivityKind kind, const std::string& name, Nanoseconds start,
                      Nanoseconds end) {
   if (!is_enabled(kind)) return;
+  for (std::size_t index = 0; index < external_ids.size(); ++index) {
+    const ExternalIds& stack = external_ids[index];
+    if (stack.depth == 0 || !is_enabled(CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION)) continue;
+    held_.emplace_back(records::tie(static_cast<CUpti_ExternalCorrelationKind>(index),
+                                    stack.ids[stack.depth - 1], last_call_id_));
+  }
   auto record = records::timed<records::Call>(kind, last_call_id_, on_cupti_clock(start),
                                               on_cupti_clock(end));
   record.threadId = thread_id();

@@ -26,9 +26,13 @@ class Cupti final : public Observer {
   void delay_next_launch(Nanoseconds time);
   /// The next delivery comes in `buffer`, as if an earlier client had lent it.
   void hold_buffer(std::uint8_t* buffer, std::size_t size);
+  /// Delivers the finished kernels and copies alone, as if the other records were in a buffer that
+  /// is not full yet.
+  void deliver_work_early();
   /// Calls of CUPTI's functions since reset().
   std::size_t calls();
-  /// Whether nothing is subscribed, enabled, changed or undelivered.
+  /// Whether nothing is subscribed, enabled, changed or undelivered, and this thread has no
+  /// external id.
   bool is_released();
 
   // CUPTI's functions, without their prefix.
@@ -44,6 +48,8 @@ class Cupti final : public Observer {
   CUptiResult disable(CUpti_ActivityKind kind);
   CUptiResult flush(bool is_forced);
   CUptiResult take_dropped(std::size_t& count);
+  CUptiResult push_external_id(CUpti_ExternalCorrelationKind kind, std::uint64_t id);
+  CUptiResult pop_external_id(CUpti_ExternalCorrelationKind kind, std::uint64_t& id);
   const char* callback_name(std::uint32_t id);
   static std::uint64_t timestamp();
   /// 0 for a kind that is never made.
@@ -58,7 +64,8 @@ class Cupti final : public Observer {
 
  private:
   using Record = std::variant<test::cupti_records::Call, test::cupti_records::Kernel,
-                              test::cupti_records::Copy, test::cupti_records::Marker>;
+                              test::cupti_records::Copy, test::cupti_records::Marker,
+                              test::cupti_records::Tie>;
 
   /// Counts the call, and runs `body` unless a fault was injected.
   template <class Body>

@@ -67,6 +67,16 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, std::uint32
   return cupti().take_dropped(*dropped);
 }
 
+CUptiResult cuptiActivityPushExternalCorrelationId(CUpti_ExternalCorrelationKind kind,
+                                                   std::uint64_t id) {
+  return cupti().push_external_id(kind, id);
+}
+
+CUptiResult cuptiActivityPopExternalCorrelationId(CUpti_ExternalCorrelationKind kind,
+                                                  std::uint64_t* id) {
+  return cupti().pop_external_id(kind, *id);
+}
+
 CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t valid_bytes,
                                        CUpti_Activity** record) {
   std::uint8_t* next = *record == nullptr ? buffer

@@ -33,6 +33,18 @@ const detail::Backend& detail::backend_of(ExecutorKind kind) noexcept {
   return backends[0];
 }
 
+std::unique_ptr<detail::Tracer> detail::start_tracer(ExecutorKind kind, int number,
+                                                     ActivityLog* log) {
+  const Backend& backend = backend_of(kind);
+  if (backend.start_tracer == nullptr) {
+    throw TracingUnavailable(backend.display_name +
+                             std::string(" kernel records are not implemented"));
+  }
+  return backend.start_tracer(log, [calls = backend.calls, number](const auto& into_tool) {
+    calls->run_beside_captures(number, into_tool);
+  });
+}
+
 std::vector<ExecutorKind> executor_kinds() {
   std::vector<ExecutorKind> kinds;
   for (const detail::Backend& backend : backends) kinds.push_back(backend.kind);

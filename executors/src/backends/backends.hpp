@@ -3,7 +3,7 @@
 #include <laptime/executors/executor.hpp>
 
 #include "backends/device.hpp"
-#include "tracing/tracer.hpp"
+#include "cupti/cupti.hpp"
 
 namespace laptime::detail {
 
@@ -15,9 +15,12 @@ struct Backend {
   const DeviceCalls* calls;  ///< Null if the backend was not built.
   std::shared_ptr<Executor> (*create)(int number);
   /// Null if the backend has no tracer. Throws TracingUnavailable.
-  std::unique_ptr<Tracer> (*start_tracer)(ActivityLog& log, bool keeps_mangled_names);
+  std::unique_ptr<Tracer> (*start_tracer)(ActivityLog* log, const cupti::Shield& shield);
 };
 
 const Backend& backend_of(ExecutorKind kind) noexcept;
+
+/// For one device, as cupti::start_tracer(). The tracer may outlive that device's executor.
+std::unique_ptr<Tracer> start_tracer(ExecutorKind kind, int number, ActivityLog* log);
 
 }  // namespace laptime::detail

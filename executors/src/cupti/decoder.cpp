@@ -6,13 +6,35 @@
 #include <cxxabi.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
+
+#include "runtime/kernel_sums.hpp"
 
 namespace laptime::detail::cupti {
 namespace {
 
 constexpr std::size_t most_cached_names = 4096;
+constexpr std::size_t most_unsummed = 65'536;
+
+bool is_call(const CUpti_Activity& record) {
+  return record.kind == CUPTI_ACTIVITY_KIND_RUNTIME || record.kind == CUPTI_ACTIVITY_KIND_DRIVER ||
+         record.kind == CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API;
+}
+
+/// Calls that only ask about state. The runtime and its libraries make several for each launch.
+bool is_question(std::string_view name) {
+  constexpr std::string_view questions =
+      " cuCtxGetApiVersion cuCtxGetCurrent cuCtxGetDevice cuCtxGetId cuDeviceGetAttribute"
+      " cuDeviceGetMemPool cuDevicePrimaryCtxGetState cuGetProcAddress cuKernelGetAttribute"
+      " cuKernelGetFunction cuKernelGetName cuOccupancyMaxPotentialBlockSize cuPointerGetAttribute"
+      " cuStreamGetCaptureInfo cuStreamGetId cuStreamIsCapturing cuStreamQuery"
+      " cuThreadExchangeStreamCaptureMode cudaGetDevice cudaGetLastError cudaPeekAtLastError"
+      " cudaStreamIsCapturing cudaThreadExchangeStreamCaptureMode ";
+  const std::string_view stem = name.substr(0, name.find('_'));  // Without "_v2_ptsz" or the like.
+  return questions.find(fmt::format(" {} ", stem)) != std::string_view::npos;
+}
 
 template <class Record>
 const Record& as(const CUpti_Activity& record) {
@@ -89,41 +111,85 @@ std::string demangle(const char* name) {
 
 void Decoder::decode(std::uint8_t* buffer, std::size_t valid_bytes) noexcept {
   if (valid_bytes == 0) return;
-  CUpti_Activity* record = nullptr;
-  CUptiResult result = CUPTI_SUCCESS;
-  while ((result = cupti_.get_next_record(buffer, valid_bytes, &record)) == CUPTI_SUCCESS) {
-    try {
-      add(*record);
-    } catch (const std::exception&) {
-      log_.count_dropped(1);
+  const auto for_each_record = [&](auto visit) {
+    CUpti_Activity* record = nullptr;
+    for (;;) {
+      const CUptiResult result = cupti_.get_next_record(buffer, valid_bytes, &record);
+      if (result != CUPTI_SUCCESS) return result == CUPTI_ERROR_MAX_LIMIT_REACHED;
+      visit(*record);
     }
+  };
+  for_each_record([&](const CUpti_Activity& record) { note_tag(record); });
+  std::uint64_t dropped = 0;
+  const bool was_readable = for_each_record([&](const CUpti_Activity& record) {
+    try {
+      add(record);
+    } catch (const std::exception&) {
+      ++dropped;
+    }
+  });
+  sum_work_of_known_calls();
+  if (dropped > 0 || !was_readable || unsummed_.size() > most_unsummed) {
+    settle(dropped, !was_readable);
   }
-  if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) log_.count_incomplete();
+}
+
+void Decoder::settle(std::uint64_t dropped, bool has_failed) noexcept {
+  if (log != nullptr) log->count_lost(dropped, has_failed ? 1 : 0);
+  if (feeds_sums) kernel_sums::count_lost(dropped + (has_failed ? 1 : 0) + unsummed_.size());
+  unsummed_.clear();
+}
+
+void Decoder::note_tag(const CUpti_Activity& record) noexcept {
+  if (is_call(record)) {
+    const std::uint32_t id = as<CUpti_ActivityAPI>(record).correlationId;
+    if (call_numbered(id).id != id) call_numbered(id) = {id, untagged};
+  } else if (record.kind == CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION) {
+    const auto& tie = as<CUpti_ActivityExternalCorrelation>(record);
+    if (tie.externalKind != tag_kind) return;
+    call_numbered(tie.correlationId) = {tie.correlationId, static_cast<CallTag>(tie.externalId)};
+  }
+}
+
+void Decoder::sum_work_of_known_calls() noexcept {
+  const auto known = std::partition(unsummed_.begin(), unsummed_.end(), [&](const auto& work) {
+    return call_numbered(work.id).id != work.id;
+  });
+  std::sort(known, unsummed_.end(),
+            [](const auto& left, const auto& right) { return left.start_ns < right.start_ns; });
+  for (auto work = known; work != unsummed_.end(); ++work) {
+    kernel_sums::add(call_numbered(work->id).tag, *work);
+  }
+  unsummed_.erase(known, unsummed_.end());
 }
 
 void Decoder::add(const CUpti_Activity& record) {
+  if (is_call(record)) return add_call(as<CUpti_ActivityAPI>(record));
   switch (record.kind) {
-    case CUPTI_ACTIVITY_KIND_RUNTIME:
-    case CUPTI_ACTIVITY_KIND_DRIVER:
-    case CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API:
-      return add_call(as<CUpti_ActivityAPI>(record));
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
       return add_kernel(as<CUpti_ActivityKernel4>(record));
     case CUPTI_ACTIVITY_KIND_MEMCPY: {
       const auto& copy = as<CUpti_ActivityMemcpy>(record);
-      return log_.add(transfer(ActivityKind::copy, copy_name(copy.copyKind), copy));
+      return add_work(transfer(ActivityKind::copy, copy_name(copy.copyKind), copy));
     }
     case CUPTI_ACTIVITY_KIND_MEMCPY2: {
       const auto& copy = as<CUpti_ActivityMemcpyPtoP>(record);
-      return log_.add(transfer(ActivityKind::copy, copy_name(copy.copyKind), copy));
+      return add_work(transfer(ActivityKind::copy, copy_name(copy.copyKind), copy));
     }
     case CUPTI_ACTIVITY_KIND_MEMSET:
-      return log_.add(transfer(ActivityKind::fill, "[fill]", as<CUpti_ActivityMemset>(record)));
+      return add_work(transfer(ActivityKind::fill, "[fill]", as<CUpti_ActivityMemset>(record)));
     case CUPTI_ACTIVITY_KIND_MARKER:
       return add_marker(as<CUpti_ActivityMarker2>(record));
     default:
-      return;  // A kind that someone else enabled.
+      return;  // A tag, or a kind that someone else enabled.
   }
+}
+
+void Decoder::add_work(ActivityRecord work, const char* symbol) {
+  if (feeds_sums) unsummed_.push_back(work);
+  if (log == nullptr) return;
+  if (symbol != nullptr && log->options().raw) work.name = symbol;
+  log->add(std::move(work));
 }
 
 std::string Decoder::name_of(const CUpti_ActivityAPI& call) const {
@@ -141,14 +207,15 @@ void Decoder::add_call(const CUpti_ActivityAPI& call) {
   const bool is_runtime = call.kind == CUPTI_ACTIVITY_KIND_RUNTIME;
   ActivityRecord record = timed(is_runtime ? ActivityKind::runtime_call : ActivityKind::driver_call,
                                 name_of(call), call);
-  record.thread = call.threadId;
   if (record.name.find("GraphLaunch") != std::string::npos) saw_graph_launch_ = true;
-  log_.add(std::move(record));
+  if (log == nullptr) return;
+  record.thread = call.threadId;
+  record.housekeeping = call_numbered(record.id).tag == own_call || is_question(record.name);
+  log->add(std::move(record));
 }
 
 std::string Decoder::kernel_name(const char* mangled) {
   if (mangled == nullptr) return "[kernel]";
-  if (keeps_mangled_names_) return mangled;
   const auto known = demangled_.find(std::string_view(mangled));
   if (known != demangled_.end()) return known->second;
   if (demangled_.size() >= most_cached_names) demangled_.clear();
@@ -162,16 +229,16 @@ void Decoder::add_kernel(const CUpti_ActivityKernel4& kernel) {
                   {size(kernel.blockX), size(kernel.blockY), size(kernel.blockZ)},
                   kernel.registersPerThread,
                   size(kernel.staticSharedMemory) + size(kernel.dynamicSharedMemory)};
-  log_.add(std::move(record));
+  add_work(std::move(record), kernel.name);
 }
 
 void Decoder::add_marker(const CUpti_ActivityMarker2& marker) {
   const std::string_view domain = marker.domain != nullptr ? marker.domain : "";
-  if (domain == "laptime") return;  // The log has these at first hand.
+  if (log == nullptr || domain == "laptime") return;  // The log has laptime's at first hand.
   const std::uint64_t key = ActivityLog::first_tracer_key + marker.id;
   const auto time_ns = static_cast<std::int64_t>(marker.timestamp);
   if ((marker.flags & CUPTI_ACTIVITY_FLAG_MARKER_END) != 0) {
-    return log_.close_range_later(key, time_ns);
+    return log->close_range_later(key, time_ns);
   }
   ActivityRecord record;
   record.from_nvtx = true;
@@ -183,10 +250,10 @@ void Decoder::add_marker(const CUpti_ActivityMarker2& marker) {
   }
   if ((marker.flags & CUPTI_ACTIVITY_FLAG_MARKER_START) != 0) {
     record.kind = ActivityKind::range;
-    log_.open_range(key, std::move(record));
+    log->open_range(key, std::move(record));
   } else if ((marker.flags & CUPTI_ACTIVITY_FLAG_MARKER_INSTANTANEOUS) != 0) {
     record.kind = ActivityKind::mark;
-    log_.add(std::move(record));
+    log->add(std::move(record));
   }
 }
 

@@ -6,41 +6,30 @@
 #include <cstdlib>
 
 #include "backends/fork_safety.hpp"
-#include "tracing/tracer.hpp"
+#include "runtime/tracer.hpp"
 
 namespace laptime::detail::cupti {
 namespace {
 
 constexpr const char* override_variable = "LAPTIME_CUPTI_LIBRARY";
 
-std::vector<std::string> candidates() {
+void* open_library() {
   constexpr int major = CUDA_VERSION / 1000;
-  constexpr int minor = CUDA_VERSION % 1000 / 10;
-  std::vector<std::string> names{major >= 12 ? fmt::format("libcupti.so.{}", major)
-                                             : fmt::format("libcupti.so.{}.{}", major, minor)};
+  std::string name = fmt::format("libcupti.so.{}", major);
+  if (major < 12) name += fmt::format(".{}", CUDA_VERSION % 1000 / 10);
+  const char* chosen = std::getenv(override_variable);
+  const bool is_chosen = chosen != nullptr && *chosen != '\0';
+  // A second copy would not know of the subscriber of the one that the program has.
+  if (!is_chosen && dlsym(RTLD_DEFAULT, "cuptiSubscribe") != nullptr) return RTLD_DEFAULT;
+  if (void* handle = dlopen(is_chosen ? chosen : name.c_str(), RTLD_LAZY)) return handle;
+  const char* error = dlerror();
+  const std::string failure = error != nullptr ? error : name;
 #if defined(LAPTIME_CUPTI_FOLDER)
-  names.push_back(LAPTIME_CUPTI_FOLDER "/" + names.front());
+  name.insert(0, LAPTIME_CUPTI_FOLDER "/");
+  if (void* handle = is_chosen ? nullptr : dlopen(name.c_str(), RTLD_LAZY)) return handle;
 #endif
-  return names;
-}
-
-void* open_first(const std::vector<std::string>& names) {
-  std::string failure;
-  for (const std::string& name : names) {
-    if (void* handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL)) return handle;
-    const char* error = dlerror();
-    if (failure.empty()) failure = error != nullptr ? error : name;
-  }
   throw TracingUnavailable(fmt::format("CUPTI could not be loaded ({}); set {} to its path",
                                        failure, override_variable));
-}
-
-void* open_library() {
-  const char* chosen = std::getenv(override_variable);
-  if (chosen != nullptr && *chosen != '\0') return open_first({chosen});
-  // A second copy would not know of the subscriber of the one that the program has.
-  if (dlsym(RTLD_DEFAULT, "cuptiSubscribe") != nullptr) return RTLD_DEFAULT;
-  return open_first(candidates());
 }
 
 template <class Function>
@@ -66,6 +55,8 @@ Library load() {
   bind_symbol(handle, "cuptiActivityFlushAll", found.flush_all);
   bind_symbol(handle, "cuptiActivityGetNextRecord", found.get_next_record);
   bind_symbol(handle, "cuptiActivityGetNumDroppedRecords", found.get_dropped);
+  bind_symbol(handle, "cuptiActivityPushExternalCorrelationId", found.push_external_id);
+  bind_symbol(handle, "cuptiActivityPopExternalCorrelationId", found.pop_external_id);
   found.check(found.get_version(&found.version), "cuptiGetVersion");
   Dl_info place{};
   if (dladdr(reinterpret_cast<void*>(found.subscribe), &place) != 0 && place.dli_fname != nullptr) {

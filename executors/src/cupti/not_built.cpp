@@ -1,12 +1,16 @@
 // In place of this folder's other files, where CUDA or CUPTI's headers are missing.
 
-#include "tracing/tracer.hpp"
+#include "cupti/cupti.hpp"
 
 namespace laptime::detail::cupti {
 
-std::unique_ptr<Tracer> start_tracer(ActivityLog& /*log*/, bool /*keeps_mangled_names*/) {
-  throw TracingUnavailable("laptime was built without CUPTI's headers");
+constexpr const char* not_built = "laptime was built without CUPTI's headers";
+
+std::unique_ptr<Tracer> start_tracer(ActivityLog* /*log*/, const Shield& /*shield*/) {
+  throw TracingUnavailable(not_built);
 }
+
+std::string describe_library() { throw TracingUnavailable(not_built); }
 
 bool listen_to_nvtx() { return false; }
 

@@ -1,12 +1,11 @@
-#include "cupti/nvtx_listener.hpp"
-
 #include <fmt/format.h>
 
 #include <atomic>
 #include <cstdlib>
 #include <filesystem>
 
-#include "tracing/tracer.hpp"
+#include "cupti/cupti.hpp"
+#include "cupti/library.hpp"
 
 namespace laptime::detail::cupti {
 namespace {
@@ -37,8 +36,8 @@ void name_as_listener(const Library& cupti) {
 
 }  // namespace
 
-std::string why_not_nvtx_listener(const Library& cupti) {
-  if (is_named(cupti)) return {};
+std::string why_not_nvtx_listener() {
+  if (is_named(library())) return {};
   const std::string other = named_listener();
   if (!other.empty()) return fmt::format("{} names another listener, {}", listener_variable, other);
   return refusal.load();
@@ -48,7 +47,7 @@ bool listen_to_nvtx() {
   try {
     const Library& cupti = safe_library();
     if (named_listener().empty()) name_as_listener(cupti);
-    if (!why_not_nvtx_listener(cupti).empty()) return false;
+    if (!why_not_nvtx_listener().empty()) return false;
     withhold_regions_from_nvtx();
     return true;
   } catch (const TracingUnavailable&) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "gpu_runtime/context_loan.hpp"
+#include "runtime/call_tags.hpp"
 
 namespace laptime::detail::LAPTIME_VENDOR {
 
@@ -21,7 +22,10 @@ class CallScope {
   CallScope& operator=(const CallScope&) = delete;
 
   ~CallScope() {
-    if (previous_device_ >= 0) note(LAPTIME_GPU_CALL(SetDevice, previous_device_));
+    if (previous_device_ >= 0) {
+      const OwnCalls own;
+      note(LAPTIME_GPU_CALL(SetDevice, previous_device_));
+    }
     // Clears laptime's own error, unless the application had one too and must still see a failure.
     if (has_failed_ && !error_was_pending()) static_cast<void>(LAPTIME_GPU(GetLastError)());
   }
@@ -39,6 +43,7 @@ class CallScope {
     int current = 0;
     Result result = note(LAPTIME_GPU_CALL(GetDevice, &current));
     if (!result.ok() || current == device) return result;
+    const OwnCalls own;
     if (const std::optional<Result> lent = loan_.take(device)) return note(*lent);
     result = note(LAPTIME_GPU_CALL(SetDevice, device));
     if (result.ok()) previous_device_ = current;

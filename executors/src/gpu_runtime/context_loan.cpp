@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "backends/fork_safety.hpp"
+#include "runtime/call_tags.hpp"
 
 namespace laptime::detail::cuda {
 namespace {
@@ -49,6 +50,7 @@ const Driver* driver() noexcept try {
 }  // namespace
 
 void ContextLoan::give_back() noexcept {
+  const OwnCalls own;
   CUcontext popped = nullptr;
   if (is_current_) static_cast<void>(driver()->pop(&popped));
   static_cast<void>(driver()->release(device_));

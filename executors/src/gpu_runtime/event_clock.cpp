@@ -69,6 +69,7 @@ class EventClock final : public DeviceClock {
 
   void destroy(const Event* events, std::size_t count) noexcept override {
     site_.release([&](CallScope& scope) {
+      const OwnCalls own;
       for (std::size_t index = 0; index < count; ++index) {
         scope.note(LAPTIME_GPU_CALL(EventDestroy, handle_of(events[index])));
       }
@@ -82,6 +83,7 @@ class EventClock final : public DeviceClock {
     // HIP documents recording a pending event again as undefined.
     if (status.ok() && is_hip && in_flight) status = replace(scope, event, is_fenceless(event));
     if (!status.ok()) return status;
+    const OwnCalls own;
     return status_of(scope.note(LAPTIME_GPU_CALL(EventRecord, handle_of(event), site_.stream)));
   }
 
@@ -119,6 +121,7 @@ class EventClock final : public DeviceClock {
       if (!status.ok()) return;
       const RelaxedCaptureMode relaxed(scope);
       status = status_of(relaxed.result());
+      const OwnCalls own;
       batch_scope = &scope;
       if (status.ok()) reads();
       batch_scope = nullptr;
@@ -202,6 +205,7 @@ class EventClock final : public DeviceClock {
   Result queue_wait(CallScope& scope, Stream awaited) const noexcept {
     const RelaxedCaptureMode relaxed(scope);
     if (!relaxed.result().ok()) return relaxed.result();
+    const OwnCalls own;
     EventHandle reached = nullptr;
     Result result = scope.note(
         LAPTIME_GPU_CALL(EventCreateWithFlags, &reached, LAPTIME_GPU(EventDisableTiming)));
@@ -216,6 +220,7 @@ class EventClock final : public DeviceClock {
   /// Puts a new event in `event`, and destroys the one that was there.
   static ClockStatus replace(CallScope& scope, Event& event, bool fenceless) noexcept {
     const RelaxedCaptureMode relaxed(scope);
+    const OwnCalls own;
     EventHandle created = nullptr;
     Result result = relaxed.result();
     if (result.ok()) {

@@ -87,6 +87,7 @@ bool wait_unless_capturing(CallScope& scope, Stream stream) {
 }
 
 WaitResult wait_for_streams(CallScope& scope, Stream stream) {
+  const OwnCalls own;
   if (!wait_unless_capturing(scope, stream)) {
     return WaitResult::because(WaitResult::Code::capturing,
                                "the stream is being captured into a graph");

@@ -15,22 +15,15 @@ class RunningTrace {
   /// `warm_up` runs under the tracer, so that it pays for the tracer's set-up, but is not kept.
   RunningTrace(Executor& executor, const ActivityOptions& options,
                const std::function<void()>& warm_up = {})
-      : executor_(executor),
-        backend_(backend_of(executor.kind())),
-        device_number_(executor.device_number()),
-        log_(std::make_unique<ActivityLog>(options)) {
+      : executor_(executor), log_(std::make_unique<ActivityLog>(options)) {
     const WaitResult waited = wait_for_device();
-    if (backend_.start_tracer != nullptr) {
-      start_tracer(waited, options);
-    } else if (executor.kind() != ExecutorKind::host) {
-      unavailable_ = fmt::format("{} kernel records are not implemented", backend_.display_name);
-    }
+    if (executor.kind() != ExecutorKind::host) start_tracing(waited);
     // Inside a capture, each run would add the work to the graph again.
     if (warm_up && waited.code != WaitResult::Code::capturing) {
       warm_up();
       if (is_inherited()) return;
       wait_for_device();  // finish() waits again, and reports a failure.
-      if (tracer_ != nullptr) call_tracer([&] { tracer_->flush(); });
+      if (tracer_ != nullptr) tracer_->flush();
     }
     began_profiled_ = executor.profiling_enabled();
     log_->begin(tracer_ != nullptr ? tracer_->clock() : nullptr);
@@ -42,12 +35,9 @@ class RunningTrace {
   /// A forked child leaks the tracer, which would call CUPTI, and the log, which another of the
   /// parent's threads may have been changing.
   ~RunningTrace() {
-    if (is_inherited()) {
-      [[maybe_unused]] const Tracer* leaked_tracer = tracer_.release();
-      [[maybe_unused]] const ActivityLog* leaked_log = log_.release();
-    } else if (tracer_ != nullptr) {
-      call_tracer([this] { tracer_.reset(); });
-    }
+    if (!is_inherited()) return;
+    [[maybe_unused]] const Tracer* leaked_tracer = tracer_.release();
+    [[maybe_unused]] const ActivityLog* leaked_log = log_.release();
   }
 
   bool is_inherited() const noexcept { return process_.is_inherited(); }
@@ -64,8 +54,8 @@ class RunningTrace {
     }
     const WaitResult waited = wait_for_device();
     log_->end();
-    std::vector<std::string> warnings;
-    if (tracer_ != nullptr) call_tracer([&] { warnings = tracer_->stop(); });
+    if (tracer_ != nullptr) tracer_->stop();
+    auto warnings = tracer_ != nullptr ? tracer_->warnings() : std::vector<std::string>();
     if (!waited.ok()) {
       warnings.push_back(
           fmt::format("The trace ended without waiting for the device: {}.", waited.reason.data()));
@@ -81,14 +71,11 @@ class RunningTrace {
   }
 
  private:
-  /// Does not use the executor, which an abandoned trace may outlive.
-  void call_tracer(const std::function<void()>& calls) const {
-    backend_.calls->run_beside_captures(device_number_, calls);
-  }
-
-  void start_tracer(const WaitResult& waited, const ActivityOptions& options) try {
-    if (!waited.ok()) throw TracingUnavailable(waited.reason.data());
-    call_tracer([&] { tracer_ = backend_.start_tracer(*log_, options.raw); });
+  void start_tracing(const WaitResult& waited) try {
+    if (!waited.ok() && backend_of(executor_.kind()).start_tracer != nullptr) {
+      throw TracingUnavailable(waited.reason.data());
+    }
+    tracer_ = start_tracer(executor_.kind(), executor_.device_number(), log_.get());
     // The first traced calls pay for the tracer's set-up, so make them before the trace begins.
     wait_for_device();
   } catch (const TracingUnavailable& error) {
@@ -96,8 +83,6 @@ class RunningTrace {
   }
 
   Executor& executor_;
-  const Backend& backend_;
-  int device_number_;
   OwningProcess process_;
   std::unique_ptr<ActivityLog> log_;
   std::unique_ptr<Tracer> tracer_;  // After the log, which it feeds until it is destroyed.

@@ -77,6 +77,12 @@ std::shared_ptr<DeviceStream> ProfilerState::add_lane(const std::string& name,
   return stream;
 }
 
+std::string ProfilerState::lane_name(LaneId lane) const {
+  if (lane == 0) return {};
+  const std::lock_guard lock(lock_);
+  return lane_names_[lane - 1];
+}
+
 std::shared_ptr<SpanTable> ProfilerState::span_table() const {
   const std::lock_guard lock(lock_);
   return spans_;

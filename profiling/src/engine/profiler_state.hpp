@@ -11,6 +11,8 @@
 
 namespace laptime::detail {
 
+class Tracer;
+
 /// What the threads of one Profiler share.
 class ProfilerState {
  public:
@@ -21,6 +23,9 @@ class ProfilerState {
 
   /// A copy of the Profiler's switch, for lanes, which may outlive it.
   std::atomic<bool> is_enabled{false};
+
+  /// Kept for the runtime. Empty unless the profiler's owner can record kernels.
+  std::function<std::unique_ptr<Tracer>()> start_tracer;
 
   bool is_shut_down() const noexcept { return is_shut_down_; }
   bool has_kept_timeline() const noexcept { return has_kept_timeline_; }
@@ -37,6 +42,9 @@ class ProfilerState {
   /// Throws InputError past the limit on names.
   std::shared_ptr<DeviceStream> add_lane(const std::string& name,
                                          std::unique_ptr<DeviceClock> clock);
+
+  /// Empty for the profiler's own stream.
+  std::string lane_name(LaneId lane) const;
 
   /// Reads and frees the events of one lane's stream. Gives how long it waited for them.
   Ticks close_lane(DeviceStream& stream);

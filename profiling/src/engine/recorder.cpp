@@ -280,6 +280,17 @@ Recorder::Innermost Recorder::innermost() noexcept {
   return {stack_.innermost().token, stack_.top().token};
 }
 
+std::vector<Recorder::OpenCall> Recorder::open_calls() {
+  const std::lock_guard lock(lock_);
+  std::vector<OpenCall> calls;
+  for (const Frame& frame : stack_) {
+    if (!frame.recorded()) continue;
+    calls.push_back({frame.node->lane, frame.node->name,
+                     frame.exit == Frame::Exit::tell_listeners ? frame.ticket : Ticket{}});
+  }
+  return calls;
+}
+
 /// Null if the innermost call is not recorded, or runs nothing because it is being captured.
 Frame* Recorder::frame_for_work(bool warns) noexcept {
   if (stack_.empty() && warns) ++incidents_.homeless_work;

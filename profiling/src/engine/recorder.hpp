@@ -63,6 +63,14 @@ class alignas(64) Recorder final : SpanReceiver {
   };
   Innermost innermost() noexcept;
 
+  /// The recorded calls that are open, outermost first.
+  struct OpenCall {
+    LaneId lane;
+    std::string name;
+    Ticket ticket;
+  };
+  std::vector<OpenCall> open_calls();
+
   /// `warns` says whether a call outside any region is worth a warning.
   void add_work(Work work, bool warns) noexcept;
   void add_count(std::string_view counter, double amount, bool warns) noexcept;

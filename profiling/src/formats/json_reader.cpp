@@ -68,6 +68,17 @@ void read_counters(JsonValue json, std::map<std::string, double>& counters) {
   }
 }
 
+void read_kernel(JsonValue value, KernelTimes& kernel) {
+  const JsonObject json(value);
+  json.read("name", kernel.name);
+  json.read("calls", kernel.calls);
+  if (kernel.calls == 0) must_be("calls", "at least 1 for a kernel");
+  json.read("total_ms", kernel.total_ms);
+  json.read_if_present("min_ms", kernel.min_ms);
+  json.read_if_present("max_ms", kernel.max_ms);
+  json.read_if_present("deviation_ms", kernel.deviation_ms);
+}
+
 void read_own_figures(const JsonObject& json, Region& region) try {
   json.read("calls", region.calls);
   region.timed_calls = region.calls;
@@ -84,6 +95,9 @@ void read_own_figures(const JsonObject& json, Region& region) try {
   json.read_if_present("lane", region.lane);
   json.read_if_present("precision", region.precision);
   if (const JsonValue* counters = json.find("counters")) read_counters(*counters, region.counters);
+  json.read_list("kernels", region.kernels, read_kernel);
+  json.read_if_present("busy_ms", region.busy_ms);
+  json.read_if_present("idle_ms", region.idle_ms);
   const bool some_untimed = region.timed_calls < region.calls;
   read_times(JsonObject(json.require("host")), some_untimed, region.host);
   if (const JsonValue* device = json.find("device")) {

@@ -73,6 +73,15 @@ void write_own_figures(std::ostream& out, const Region& region) {
     out << "null";
   }
   if (!region.history.intervals.empty()) write_history(out, region.history);
+  if (region.busy_ms != 0) out << ",\"busy_ms\":" << number(region.busy_ms);
+  if (region.idle_ms) out << ",\"idle_ms\":" << number(*region.idle_ms);
+  if (region.kernels.empty()) return;
+  write_array(out, "kernels", region.kernels, [&](const KernelTimes& kernel) {
+    out << fmt::format(
+        R"({{"name":{},"calls":{},"total_ms":{},"min_ms":{},"max_ms":{},"deviation_ms":{}}})",
+        json_string(kernel.name), kernel.calls, number(kernel.total_ms), number(kernel.min_ms),
+        number(kernel.max_ms), number(kernel.deviation_ms));
+  });
 }
 
 /// Does not recurse, since the calling thread may have a small stack.

@@ -1,6 +1,5 @@
 target_sources(laptime_profiling PRIVATE
   activity/attribution.cpp
-  activity/housekeeping.cpp
   activity/summary.cpp
   answer.cpp
   diff/compare.cpp
@@ -16,6 +15,7 @@ target_sources(laptime_profiling PRIVATE
   histogram.cpp
   history.cpp
   job_ranks.cpp
+  kernels.cpp
   lanes.cpp
   legend.cpp
   limit_notes.cpp

@@ -24,6 +24,12 @@ inline bool has_error_figure(const Times& times) {
   return !is_unbounded(times) && (times.error_ms > 0 || !times.estimated);
 }
 
+/// Whether the region's device time is that of its kernels, and no span between two events.
+inline bool is_timed_by_kernels(const Region& region) {
+  return region.busy_ms > 0 && region.device && region.device->total_ms == region.busy_ms &&
+         !region.idle_ms && region.device->max_ms == 0;
+}
+
 /// Whether calls only queue their work. Older profiles do not say, so their kind has to.
 inline bool is_asynchronous(const ExecutorProfile& executor) {
   return executor.asynchronous.value_or(executor.kind == "cuda" || executor.kind == "hip");

@@ -9,6 +9,7 @@
 #include "model/figures.hpp"
 #include "model/histogram.hpp"
 #include "model/history.hpp"
+#include "model/kernels.hpp"
 #include "model/tree_walk.hpp"
 #include "model/whole_run.hpp"
 
@@ -58,8 +59,24 @@ std::optional<double> scale_factor(double all, double untimed) {
   return all > untimed ? std::optional(all / (all - untimed)) : std::nullopt;
 }
 
+/// Comes before the calls are added. A part without an idle time leaves the sum without one.
+void add_kernels(Region& sum, const Region& more) {
+  for (const KernelTimes& kernel : more.kernels) {
+    add_launches(kernel_named(sum.kernels, kernel.name), kernel);
+  }
+  sort_longest_first(sum.kernels);
+  const bool is_first = sum.calls + sum.open_calls == 0 && sum.busy_ms == 0;
+  if (more.idle_ms && (is_first || sum.idle_ms)) {
+    sum.idle_ms = sum.idle_ms.value_or(0) + *more.idle_ms;
+  } else {
+    sum.idle_ms.reset();
+  }
+  sum.busy_ms += more.busy_ms;
+}
+
 /// Adds everything but the name, the lane, the counters and the children.
 void add_region(Region& sum, const Region& more) {
+  add_kernels(sum, more);
   add_times(sum.host, has_timed_call(sum.host, sum.timed_calls), more.host,
             has_timed_call(more.host, more.timed_calls));
   if (more.device) {

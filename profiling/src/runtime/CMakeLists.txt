@@ -4,6 +4,8 @@ target_sources(laptime_profiling PRIVATE
   clock_messages.cpp
   environment.cpp
   file_names.cpp
+  kernel_sums.cpp
+  kernel_tree.cpp
   lane.cpp
   listeners/external_profiler.cpp
   listeners/markers.cpp

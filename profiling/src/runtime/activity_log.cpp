@@ -7,7 +7,6 @@
 
 #include "engine/host_clock.hpp"
 #include "model/activity/attribution.hpp"
-#include "model/activity/housekeeping.hpp"
 #include "runtime/activity_log.hpp"
 #include "runtime/listeners/running_logs.hpp"
 
@@ -146,14 +145,10 @@ void ActivityLog::close_range_later(std::uint64_t key, std::int64_t end_ns) noex
   }
 }
 
-void ActivityLog::count_dropped(std::uint64_t records) noexcept {
+void ActivityLog::count_lost(std::uint64_t dropped, std::uint64_t incomplete) noexcept {
   const std::lock_guard lock(mutex_);
-  dropped_ += records;
-}
-
-void ActivityLog::count_incomplete() noexcept {
-  const std::lock_guard lock(mutex_);
-  ++incomplete_;
+  dropped_ += dropped;
+  incomplete_ += incomplete;
 }
 
 bool ActivityLog::is_half_full() noexcept {
@@ -183,7 +178,6 @@ Activity ActivityLog::finish() {
     record.end_ns -= begin_.own_ns;
   }
   std::stable_sort(records_.begin(), records_.end(), precedes);
-  flag_housekeeping(records_);
   take_records(records_, activity);
   attribute_device_work(activity);
   if (!options_.raw) number_from_one(activity.records);

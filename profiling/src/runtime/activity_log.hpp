@@ -25,6 +25,8 @@ class LAPTIME_EXPORT ActivityLog {
   ActivityLog& operator=(const ActivityLog&) = delete;
   ~ActivityLog();
 
+  const ActivityOptions& options() const noexcept { return options_; }
+
   /// From begin() to end() the log receives laptime's regions and marks. Null is the host's clock.
   /// begin() forgets what came before it, losses included.
   void begin(Clock clock);
@@ -42,8 +44,7 @@ class LAPTIME_EXPORT ActivityLog {
   /// For an end that may arrive before its start.
   void close_range_later(std::uint64_t key, std::int64_t end_ns) noexcept;
 
-  void count_dropped(std::uint64_t records) noexcept;
-  void count_incomplete() noexcept;
+  void count_lost(std::uint64_t dropped, std::uint64_t incomplete) noexcept;
   bool is_half_full() noexcept;
 
   /// Hands over the records. Call it once, after end(), when no more can come.

@@ -9,6 +9,7 @@
 #include "model/text.hpp"
 #include "runtime/c_interface.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/kernel_sums.hpp"
 #include "runtime/process_profiler.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/saving/handler_exit.hpp"
@@ -20,13 +21,14 @@ using detail::is_reentered;
 using detail::KeptCallerState;
 using detail::Runtime;
 namespace host_clock = detail::host_clock;
+namespace kernel_sums = detail::kernel_sums;
 namespace this_thread = detail::this_thread;
 
 namespace {
 
 Profile profile_of(detail::ProfilerState& profiler, const detail::SnapshotRequest& request) {
   Profile profile;
-  profile.executors.push_back(profiler.snapshot(request));
+  profile.executors.push_back(kernel_sums::snapshot(profiler, request));
   Runtime::instance().describe_process(profile, detail::Launch::from_environment(), "running");
   return profile;
 }
@@ -57,6 +59,7 @@ Profiler::~Profiler() {
   Runtime& runtime = Runtime::instance();
   state_->forget_stream();
   runtime.saver().retire(*state_);
+  kernel_sums::remove(*state_);
   state_->shut_down();
   runtime.remove(*state_);
 }
@@ -73,6 +76,7 @@ void Profiler::enable(const ProfilingOptions& options) {
   const ProfilingOptions used = obeys_environment_ ? detail::environment::extend(options) : options;
   state_->configure(used);
   Runtime::instance().note_timeline(state_, used.timeline);
+  kernel_sums::record(state_, used.kernels);
   if (!enabled()) state_->timer().clear();
   state_->is_enabled = true;
   mode_ = used.operations ? Mode::operations : Mode::regions;
@@ -84,7 +88,10 @@ void Profiler::disable() {
   mode_ = Mode::disabled;
   state_->is_enabled = false;
   detail::process_profiler::note_switch(*this);
-  if (!is_reentered()) Runtime::instance().note_timeline(state_, false);
+  if (is_reentered()) return;
+  const KeptCallerState kept;
+  Runtime::instance().note_timeline(state_, false);
+  kernel_sums::record(state_, false);
 }
 
 void Profiler::start_enabled_timer() noexcept {
@@ -139,11 +146,15 @@ Profile Profiler::peek() {
 }
 
 void Profiler::reset() {
-  if (!is_reentered()) state_->reset();
+  if (is_reentered()) return;
+  state_->reset();
+  kernel_sums::reset(*state_);
 }
 
 void Profiler::close() {
-  if (!is_reentered()) this_thread::count_as_waiting(*state_, state_->close());
+  if (is_reentered()) return;
+  this_thread::count_as_waiting(*state_, state_->close());
+  kernel_sums::record(state_, false);
 }
 
 void Profiler::set_label(std::string label) {

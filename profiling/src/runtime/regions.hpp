@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/caller_state.hpp"
+#include "runtime/kernel_sums.hpp"
 #include "runtime/listeners/markers.hpp"
 #include "runtime/runtime.hpp"
 
@@ -15,7 +16,9 @@ OpenRegion announce_and_open(std::string_view name, RegionKind kind, Open open) 
     const Ticket ticket = markers::anyone_listens() ? markers::push(name) : Ticket{};
     try {
       Runtime::instance().saver().note_recording();
-      return open(ticket);
+      const OpenRegion opened = open(ticket);
+      if ((ticket.sinks & markers::tracing_sink) != 0) kernel_sums::follow_thread(true);
+      return opened;
     } catch (const std::bad_alloc&) {
       if (ticket.on_close != nullptr) ticket.on_close(ticket);
     }

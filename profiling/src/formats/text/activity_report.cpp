@@ -4,7 +4,7 @@
 #include <ostream>
 
 #include "formats/text/grid.hpp"
-#include "model/activity/intervals.hpp"
+#include "model/intervals.hpp"
 #include "model/text.hpp"
 
 namespace laptime {

@@ -1,10 +1,11 @@
 #include "model/activity/attribution.hpp"
 
+#include <limits>
 #include <map>
 #include <unordered_map>
 #include <utility>
 
-#include "model/activity/intervals.hpp"
+#include "model/intervals.hpp"
 
 namespace laptime::detail {
 namespace {

@@ -1,8 +1,9 @@
-#include <cmath>
 #include <laptime/profiling/activity.hpp>
+#include <limits>
 #include <map>
 
-#include "model/activity/intervals.hpp"
+#include "model/intervals.hpp"
+#include "model/kernels.hpp"
 
 namespace laptime {
 namespace {
@@ -12,37 +13,10 @@ using detail::to_ms;
 
 constexpr double not_traced = std::numeric_limits<double>::quiet_NaN();
 
-/// Takes the records of one name in order of their start.
-class NameTally {
- public:
-  explicit NameTally(std::int64_t trace_ns) : trace_ns_(trace_ns), running_(trace_ns) {}
-
-  void add(const ActivityRecord& record) {
-    const double ms = record.duration_ms();
-    row_.min_ms = row_.calls == 0 ? ms : std::min(row_.min_ms, ms);
-    row_.max_ms = std::max(row_.max_ms, ms);
-    row_.total_ms += ms;
-    const double from_earlier_mean = ms - row_.mean_ms;
-    row_.mean_ms += from_earlier_mean / static_cast<double>(++row_.calls);
-    squares_ += from_earlier_mean * (ms - row_.mean_ms);
-    running_.add(record.start_ns, record.end_ns);
-  }
-
-  ActivitySummary finish(std::string_view name) {
-    row_.name = name;
-    if (trace_ns_ > 0) row_.share = to_ms(running_.covered_ns()) / to_ms(trace_ns_);
-    if (row_.calls > 1) {
-      row_.deviation_ms = std::sqrt(squares_ / static_cast<double>(row_.calls - 1));
-    }
-    return row_;
-  }
-
- private:
-  std::int64_t trace_ns_;
-  IntervalUnion running_;
-  ActivitySummary row_;
-  double squares_ = 0;
-};
+/// Counts only what lies inside the trace.
+void add_within(IntervalUnion& running, const ActivityRecord& record, std::int64_t trace_ns) {
+  running.add(std::max<std::int64_t>(record.start_ns, 0), std::min(record.end_ns, trace_ns));
+}
 
 }  // namespace
 
@@ -61,15 +35,21 @@ ActivitySection section_of(ActivityKind kind) noexcept {
 }
 
 std::vector<ActivitySummary> Activity::summary(ActivitySection section) const {
-  std::map<std::string_view, NameTally> tallies;
+  std::map<std::string_view, std::pair<KernelTimes, IntervalUnion>> tallies;
   for (const ActivityRecord& record : records) {
     if (section_of(record.kind) != section) continue;
-    tallies.try_emplace(record.name, duration_ns).first->second.add(record);
+    auto& [times, running] = tallies[record.name];
+    detail::add_launches(times, detail::one_launch(record.duration_ms()));
+    add_within(running, record, duration_ns);
   }
   std::vector<ActivitySummary> rows;
-  rows.reserve(tallies.size());
-  for (auto& [name, tally] : tallies) {
-    ActivitySummary& row = rows.emplace_back(tally.finish(name));
+  for (const auto& [name, tally] : tallies) {
+    const auto& [times, running] = tally;
+    ActivitySummary& row = rows.emplace_back(
+        ActivitySummary{std::string(name), times.calls,
+                        duration_ns > 0 ? to_ms(running.covered_ns()) / to_ms(duration_ns) : 0,
+                        times.total_ms, times.total_ms / static_cast<double>(times.calls),
+                        times.deviation_ms, times.min_ms, times.max_ms, RangeLoad{}});
     const auto load = range_loads.find(name);
     if (section == ActivitySection::ranges && load != range_loads.end()) row.load = load->second;
   }
@@ -82,9 +62,9 @@ std::vector<ActivitySummary> Activity::summary(ActivitySection section) const {
 double Activity::busy_ms(ActivitySection section) const {
   const bool needs_tracer = section == ActivitySection::host || section == ActivitySection::device;
   if (needs_tracer && !unavailable.empty()) return not_traced;
-  IntervalUnion busy(duration_ns);
+  IntervalUnion busy;
   for (const ActivityRecord& record : records) {
-    if (section_of(record.kind) == section) busy.add(record.start_ns, record.end_ns);
+    if (section_of(record.kind) == section) add_within(busy, record, duration_ns);
   }
   return to_ms(busy.covered_ns());
 }

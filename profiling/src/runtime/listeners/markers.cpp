@@ -5,6 +5,7 @@
 #include <string>
 
 #include "runtime/c_interface.hpp"
+#include "runtime/kernel_sums.hpp"
 #include "runtime/listeners/nvtx.hpp"
 #include "runtime/listeners/roctx.hpp"
 #include "runtime/listeners/running_logs.hpp"
@@ -19,6 +20,7 @@ namespace {
 std::atomic<void (*)(const char*)> push_callback{nullptr};
 std::atomic<void (*)()> pop_callback{nullptr};
 std::atomic<bool> withheld_from_nvtx{false};
+std::atomic<std::uint8_t> tracing{0};
 
 std::uint8_t current_sinks() {
   if ((audience.load() & not_looked_for) != 0) {
@@ -49,6 +51,7 @@ class Terminated {
 };
 
 void pop(const Ticket& ticket) noexcept {
+  if ((ticket.sinks & tracing_sink) != 0) kernel_sums::follow_thread();
   if (ticket.trace != 0) running_logs::pop(ticket.trace);
   if ((ticket.sinks & roctx_sink) != 0) roctx::library().pop();
   if ((ticket.sinks & nvtx_sink) != 0) nvtx::pop();
@@ -70,12 +73,23 @@ void set_sink(Sink sink, bool listens) noexcept {
   }
 }
 
+void set_tracing(Tracing listener, bool listens) noexcept {
+  listens ? tracing.fetch_or(listener) : tracing.fetch_and(static_cast<std::uint8_t>(~listener));
+  // The other listener may change at the same time.
+  for (bool anyone = tracing != 0;; anyone = !anyone) {
+    set_sink(tracing_sink, anyone);
+    if ((tracing != 0) == anyone) return;
+  }
+}
+
 void look_for_listeners() { current_sinks(); }
 
 void restart_in_child() noexcept {
   nvtx::restart_in_child();
   running_logs::restart_in_child();
-  set_sink(activity_sink, false);
+  kernel_sums::restart_in_child();
+  tracing = 0;
+  set_sink(tracing_sink, false);
 }
 
 Ticket push(std::string_view name) {
@@ -86,7 +100,7 @@ Ticket push(std::string_view name) {
   if (const auto callback = push_callback.load()) callback(text.c_str());
   if ((ticket.sinks & nvtx_sink) != 0) nvtx::push(text.c_str());
   if ((ticket.sinks & roctx_sink) != 0) roctx::library().push(text.c_str());
-  if ((ticket.sinks & activity_sink) != 0) ticket.trace = running_logs::push(name);
+  if ((ticket.sinks & tracing_sink) != 0) ticket.trace = running_logs::push(name);
   return ticket;
 }
 
@@ -95,7 +109,7 @@ void mark(std::string_view name) {
   const Terminated text(name);
   if ((listening & nvtx_sink) != 0) nvtx::mark(text.c_str());
   if ((listening & roctx_sink) != 0) roctx::library().mark(text.c_str());
-  if ((listening & activity_sink) != 0) running_logs::mark(name);
+  if ((listening & tracing_sink) != 0) running_logs::mark(name);
 }
 
 SpanTicket start_span(std::string_view name) {

@@ -8,7 +8,7 @@
 
 #include "engine/ticket.hpp"
 
-/// Tells whoever listens outside the profile (NVTX, ROCTX, the callbacks, an activity trace)
+/// Tells whoever listens outside the profile (NVTX, ROCTX, the callbacks, a tracer)
 /// about regions and marks.
 namespace laptime::detail::markers {
 
@@ -19,7 +19,7 @@ enum Sink : std::uint8_t {
   roctx_sink = 4,
   push_callback_sink = 8,
   pop_callback_sink = 16,
-  activity_sink = 32,
+  tracing_sink = 32,
   variables_unread = 64,
   process_profiler_sink = 128
 };
@@ -44,10 +44,14 @@ void end_span(const SpanTicket& ticket) noexcept;
 
 void set_sink(Sink sink, bool listens) noexcept;
 
+/// These two share `tracing_sink`.
+enum Tracing : std::uint8_t { activity_logs = 1, kernel_tags = 2 };
+void set_tracing(Tracing listener, bool listens) noexcept;
+
 /// Looks for NVTX and ROCTX listeners now, rather than in the first push or mark.
 void look_for_listeners();
 
-/// Activity traces stay with the parent of a fork.
+/// Tracing stays with the parent of a fork.
 void restart_in_child() noexcept;
 
 }  // namespace laptime::detail::markers

@@ -39,7 +39,7 @@ void for_each_log(ActivityKind kind, std::string_view name, Deliver deliver) noe
       record.start_ns = record.end_ns = log->now();
       deliver(*log, std::move(record));
     } catch (const std::bad_alloc&) {
-      log->count_dropped(1);
+      log->count_lost(1, 0);
     }
   }
 }
@@ -52,7 +52,7 @@ void add(ActivityLog& log) {
   markers::look_for_listeners();
   const std::lock_guard lock(registry().lock);
   registry().logs.push_back(&log);
-  markers::set_sink(markers::activity_sink, true);
+  markers::set_tracing(markers::activity_logs, true);
 }
 
 void remove(ActivityLog& log) noexcept {
@@ -60,7 +60,7 @@ void remove(ActivityLog& log) noexcept {
   const std::lock_guard lock(registry().lock);
   std::vector<ActivityLog*>& logs = registry().logs;
   logs.erase(std::remove(logs.begin(), logs.end(), &log), logs.end());
-  markers::set_sink(markers::activity_sink, !logs.empty());
+  markers::set_tracing(markers::activity_logs, !logs.empty());
 }
 
 std::uint32_t push(std::string_view name) noexcept {

@@ -1,5 +1,6 @@
-#include "runtime/activity_log.hpp"
 #pragma once
+
+#include "runtime/activity_log.hpp"
 
 /// Hands laptime's regions and marks to every activity log that is running.
 namespace laptime::detail::running_logs {

@@ -5,6 +5,7 @@
 #include "engine/forks.hpp"
 #include "model/caller_state.hpp"
 #include "model/figures.hpp"
+#include "runtime/kernel_sums.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/saving/complain.hpp"
 
@@ -16,9 +17,9 @@ using Kind = Occasion::Kind;
 /// The regions matter more than the timeline, and take far less memory.
 ExecutorProfile last_snapshot(ProfilerState& profiler) {
   try {
-    return profiler.snapshot({});
+    return kernel_sums::snapshot(profiler, {});
   } catch (const std::bad_alloc&) {
-    ExecutorProfile executor = profiler.snapshot({false, true, {}, nullptr});
+    ExecutorProfile executor = kernel_sums::snapshot(profiler, {false, true, {}, nullptr});
     executor.warnings.emplace_back("Memory ran out, so the timeline is missing.");
     return executor;
   }
@@ -113,8 +114,9 @@ Profile SavedReport::gather(const Occasion& occasion, bool with_timelines) {
   }
   const Patience patience = Saver::patience();
   for (const auto& one : living) {
-    totals.add(one->profiler->snapshot({with_timelines, occasion.has_read_device, patience,
-                                        occasion.is_on_saving_thread ? &one->earlier : nullptr}));
+    totals.add(kernel_sums::snapshot(*one->profiler,
+                                     {with_timelines, occasion.has_read_device, patience,
+                                      occasion.is_on_saving_thread ? &one->earlier : nullptr}));
   }
   for (ExecutorProfile& executor : std::move(totals).merged()) {
     if (executor.label == process_label && !has_recorded(executor)) continue;

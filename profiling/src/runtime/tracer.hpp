@@ -1,19 +1,18 @@
 #pragma once
 
 #include <laptime/profiling/error.hpp>
-#include <memory>
 
 #include "runtime/activity_log.hpp"
 
 namespace laptime::detail {
 
 /// The message says why, as a clause for the report.
-class TracingUnavailable : public Error {
+class LAPTIME_EXPORT TracingUnavailable : public Error {
  public:
   using Error::Error;
 };
 
-/// Feeds a vendor's records into a log, until it is stopped or destroyed.
+/// Has a vendor's records delivered to an activity log or to the kernel sums, while it lives.
 class Tracer {
  public:
   Tracer() = default;
@@ -26,20 +25,14 @@ class Tracer {
   /// Why the application's NVTX calls are not collected; empty if they are.
   virtual std::string nvtx_unavailable() const = 0;
 
-  /// Delivers the finished records and the count of lost ones. Tracing continues.
+  /// Delivers all records so far. Those of unfinished work are lost.
   virtual void flush() noexcept = 0;
 
-  /// Delivers all that is left, finished or not. Gives warnings for the report.
-  virtual std::vector<std::string> stop() = 0;
+  /// Delivers the last records, as the destructor would.
+  virtual void stop() noexcept = 0;
+
+  /// Sentences for the report.
+  virtual std::vector<std::string> warnings() const = 0;
 };
 
-namespace cupti {
-
-/// Throws TracingUnavailable.
-std::unique_ptr<Tracer> start_tracer(ActivityLog& log, bool keeps_mangled_names);
-
-/// See prepare_activity_tracing().
-bool listen_to_nvtx();
-
-}  // namespace cupti
 }  // namespace laptime::detail

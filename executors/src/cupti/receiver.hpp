@@ -1,0 +1,33 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "backends/fork_safety.hpp"
+#include "cupti/decoder.hpp"
+
+namespace laptime::detail::cupti {
+
+/// Where CUPTI's buffers go. Its callbacks have no user pointer and stay registered for ever, so
+/// the process has one, which is never destroyed.
+struct Receiver {
+  static Receiver& instance();
+
+  static void CUPTIAPI lend(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records);
+  static void CUPTIAPI take(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
+                            std::size_t size, std::size_t valid_bytes);
+
+  /// A forked child of a process that has traced must leave CUPTI alone.
+  OwningProcess process;
+
+  /// Apart from the next, so that the application's threads never wait for a buffer to be decoded.
+  std::mutex lending_mutex;
+  std::map<const std::uint8_t*, std::unique_ptr<std::uint8_t[]>> lent;
+
+  std::mutex mutex;  ///< Guards the members below.
+  std::optional<Decoder> decoder;
+  /// Whether a buffer has arrived that another client lent, before laptime's callbacks took over.
+  bool met_foreign_buffer = false;
+};
+
+}  // namespace laptime::detail::cupti

@@ -1,0 +1,43 @@
+#include "model/kernels.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <laptime/profiling/options.hpp>
+
+namespace laptime::detail {
+
+void add_launches(KernelTimes& sum, const KernelTimes& more) noexcept {
+  if (more.calls == 0) return;
+  const auto before = static_cast<double>(sum.calls);
+  const auto added = static_cast<double>(more.calls);
+  const double shift_ms = before > 0 ? more.total_ms / added - sum.total_ms / before : 0;
+  const double squares = std::max(before - 1, 0.0) * sum.deviation_ms * sum.deviation_ms +
+                         (added - 1) * more.deviation_ms * more.deviation_ms +
+                         shift_ms * shift_ms * before * added / (before + added);
+  sum.deviation_ms = std::sqrt(squares / std::max(before + added - 1, 1.0));
+  sum.min_ms = before > 0 ? std::min(sum.min_ms, more.min_ms) : more.min_ms;
+  sum.max_ms = std::max(sum.max_ms, more.max_ms);
+  sum.total_ms += more.total_ms;
+  sum.calls += more.calls;
+}
+
+KernelTimes& kernel_named(std::vector<KernelTimes>& kernels, std::string_view name) {
+  const auto find = [&] {
+    return std::find_if(kernels.begin(), kernels.end(),
+                        [&](const KernelTimes& kernel) { return kernel.name == name; });
+  };
+  auto known = find();
+  if (known == kernels.end() && kernels.size() >= limits::kernels_per_region) {
+    name = "[other kernels]";
+    known = find();
+  }
+  return known != kernels.end() ? *known : kernels.emplace_back(KernelTimes{std::string(name)});
+}
+
+void sort_longest_first(std::vector<KernelTimes>& kernels) {
+  std::stable_sort(kernels.begin(), kernels.end(), [](const auto& left, const auto& right) {
+    return left.total_ms > right.total_ms;
+  });
+}
+
+}  // namespace laptime::detail

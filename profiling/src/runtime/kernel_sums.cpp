@@ -1,0 +1,251 @@
+#include "runtime/kernel_sums.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "engine/forks.hpp"
+#include "model/caller_state.hpp"
+#include "runtime/kernel_tree.hpp"
+#include "runtime/listeners/markers.hpp"
+#include "runtime/runtime.hpp"
+#include "runtime/saving/handler_exit.hpp"
+#include "runtime/this_thread.hpp"
+
+namespace laptime::detail {
+
+std::atomic<const CallTags*> call_tags{nullptr};
+
+namespace kernel_sums {
+namespace {
+
+struct Account {
+  KernelTree tree;
+  std::shared_ptr<Tracer> tracer{};  ///< Null unless it is recording.
+  std::vector<std::string> warnings{};
+};
+
+using Recording = std::vector<std::shared_ptr<ProfilerState>>;
+
+struct Books {
+  /// The tracer delivers from inside vendor calls, so this is held across none of them, nor while
+  /// a recorder's lock is taken.
+  Lock lock;
+  std::unordered_map<const ProfilerState*, Account> accounts;
+  Recording recording;
+  std::unordered_map<CallTag, std::pair<KernelTree*, KernelTree::Site*>> sites;
+  CallTag last_tag = untagged;
+
+  Account* find(const ProfilerState& profiler) noexcept {
+    const auto found = accounts.find(&profiler);
+    return found != accounts.end() ? &found->second : nullptr;
+  }
+
+  /// Records with its tags may still come, and then find no site.
+  void forget_tags(const Account& account) noexcept {
+    for (const KernelTree::Site& site : account.tree.sites()) sites.erase(site.tag);
+  }
+};
+
+MadeOnce<Books> books_once;
+
+/// Runs `use(books)` under their lock, unless no profiler has ever asked for kernels.
+template <class Use>
+auto with_books(Use use) -> decltype(use(std::declval<Books&>())) {
+  Books* const books = books_once.if_made();
+  if (books == nullptr) return decltype(use(*books))();
+  const std::lock_guard lock(books->lock);
+  const Reshaping reshaping;
+  return use(*books);
+}
+
+std::shared_ptr<Tracer> tracer_of(const ProfilerState& profiler) noexcept {
+  return with_books([&](Books& books) {
+    const Account* account = books.find(profiler);
+    return account != nullptr ? account->tracer : nullptr;
+  });
+}
+
+Recording recording_profilers() {
+  return with_books([](Books& books) { return books.recording; });
+}
+
+CallTag tag_of(ProfilerState& profiler, bool has_just_opened) {
+  std::vector<Recorder::OpenCall> open = this_thread::find_recorder(profiler)->open_calls();
+  // A region that was opened before the recording began would end unnoticed, and keep its tag.
+  if (open.empty() || (open.back().ticket.sinks & markers::tracing_sink) == 0) return untagged;
+  std::vector<std::pair<std::string, std::string>> path;
+  for (auto& call : open) path.emplace_back(profiler.lane_name(call.lane), std::move(call.name));
+  return with_books([&](Books& books) {
+    Account* const account = books.find(profiler);
+    if (account == nullptr) return untagged;
+    KernelTree::Site* site = &account->tree.root();
+    for (const auto& [lane, name] : path) site = &account->tree.child(*site, lane, name);
+    if (has_just_opened) ++site->openings;
+    if (site->tag == untagged) {
+      books.last_tag = books.last_tag % (own_call - 1) + 1;
+      books.sites[books.last_tag] = {&account->tree, site};
+      site->tag = books.last_tag;
+    }
+    return site->tag;
+  });
+}
+
+void start(const std::shared_ptr<ProfilerState>& profiler) {
+  std::shared_ptr<Tracer> tracer;
+  std::vector<std::string> warnings;
+  try {
+    if (!profiler->start_tracer) throw TracingUnavailable("that needs a CUDA executor");
+    tracer = profiler->start_tracer();
+  } catch (const TracingUnavailable& error) {
+    warnings.push_back(fmt::format("Kernels were not recorded: {}.", error.what()));
+  }
+  books_once.get([] { return Books(); });
+  with_books([&](Books& books) {
+    Account& account =
+        books.accounts.try_emplace(profiler.get(), Account{KernelTree(profiler->is_asynchronous())})
+            .first->second;
+    if (account.tracer != nullptr) return;  // Another thread was quicker.
+    if (tracer == nullptr) return account.warnings.swap(warnings);
+    books.recording.push_back(profiler);
+    account.tracer = std::move(tracer);
+    markers::set_tracing(markers::kernel_tags, true);
+  });
+}
+
+void stop(const ProfilerState& profiler) noexcept {
+  const std::shared_ptr<Tracer> tracer = tracer_of(profiler);
+  if (tracer == nullptr) return;
+  tracer->stop();
+  std::vector<std::string> warnings;
+  try {
+    warnings = tracer->warnings();
+  } catch (const std::bad_alloc&) {
+    // The recording must stop all the same.
+  }
+  with_books([&](Books& books) {
+    Account& account = *books.find(profiler);
+    account.tracer = nullptr;
+    if (!warnings.empty()) account.warnings.swap(warnings);
+    Recording& all = books.recording;
+    const auto is_this = [&](const auto& one) { return one.get() == &profiler; };
+    all.erase(std::remove_if(all.begin(), all.end(), is_this), all.end());
+    markers::set_tracing(markers::kernel_tags, !all.empty());
+  });
+}
+
+}  // namespace
+
+void offer_tracer(Profiler& profiler, std::function<std::unique_ptr<Tracer>()> start) {
+  ProfilerAccess::state_of(profiler)->start_tracer = std::move(start);
+}
+
+void add(CallTag tag, const ActivityRecord& work) noexcept {
+  with_books([&](Books& books) {
+    const auto found = books.sites.find(tag);
+    if (found != books.sites.end()) return found->second.first->add(*found->second.second, work);
+    if (tag != untagged) return;
+    for (const auto& profiler : books.recording) {
+      KernelTree& tree = books.find(*profiler)->tree;
+      if (!tree.has_spans()) tree.add(tree.root(), work);
+    }
+  });
+}
+
+void count_lost(std::uint64_t records) noexcept {
+  with_books([&](Books& books) {
+    for (const auto& profiler : books.recording) books.find(*profiler)->tree.count_lost(records);
+  });
+}
+
+void read_at_exit() noexcept try {
+  if (is_reentered() || handler_exit::is_in_signal_handler()) return;
+  const KeptCallerState kept;
+  const Recording recording = recording_profilers();
+  for (const auto& profiler : recording) {
+    profiler->forget_stream();
+    profiler->read_pending(Saver::patience());
+  }
+  for (const auto& profiler : recording) stop(*profiler);
+} catch (const std::bad_alloc&) {
+  count_lost(1);
+}
+
+void record(const std::shared_ptr<ProfilerState>& profiler, bool is_wanted) {
+  if (is_wanted == is_recording(*profiler)) return;
+  if (is_wanted) {
+    start(profiler);
+  } else {
+    profiler->read_pending();
+    stop(*profiler);
+  }
+  follow_thread();
+}
+
+bool is_recording(const ProfilerState& profiler) noexcept { return tracer_of(profiler) != nullptr; }
+
+void reset(const ProfilerState& profiler) noexcept {
+  with_books([&](Books& books) {
+    Account* const account = books.find(profiler);
+    if (account == nullptr) return;
+    books.forget_tags(*account);
+    account->tree.clear();
+  });
+  follow_thread();
+}
+
+void remove(const ProfilerState& profiler) noexcept {
+  stop(profiler);
+  with_books([&](Books& books) {
+    if (const Account* account = books.find(profiler)) books.forget_tags(*account);
+    books.accounts.erase(&profiler);
+  });
+}
+
+void restart_in_child() noexcept {
+  if (Books* inherited = books_once.if_made()) abandon(*inherited);
+}
+
+/// Regions need not close in order, so the tracer's stack only ever holds the innermost one's tag.
+void follow_thread(bool has_just_opened) noexcept try {
+  const CallTags* const tags = call_tags;
+  if (tags == nullptr) return;
+  thread_local bool has_tag = false;
+  if (std::exchange(has_tag, false)) tags->pop();
+  const Recording recording = recording_profilers();
+  ProfilerState* innermost = nullptr;
+  std::uint64_t latest = 0;
+  for (const auto& profiler : recording) {
+    Recorder* const recorder = this_thread::find_recorder(*profiler);
+    const std::uint64_t token = recorder != nullptr ? recorder->innermost().recorded : 0;
+    if (token > latest) innermost = profiler.get();
+    latest = std::max(latest, token);
+  }
+  if (innermost == nullptr) return;
+  const CallTag tag = tag_of(*innermost, has_just_opened && latest == thread_state.last_token);
+  has_tag = tag != untagged && tags->push(tag);
+} catch (const std::bad_alloc&) {
+  count_lost(1);
+}
+
+ExecutorProfile snapshot(ProfilerState& profiler, const SnapshotRequest& request) {
+  Books* const books = books_once.if_made();
+  if (books == nullptr) return profiler.snapshot(request);
+  std::vector<std::string> warnings;
+  if (const auto tracer = request.has_read_device ? tracer_of(profiler) : nullptr) {
+    tracer->flush();
+    warnings = tracer->warnings();
+  }
+  ExecutorProfile executor = profiler.snapshot(request);
+  if (const Lock::Reading reading{books->lock, request.patience}; !reading) {
+    warnings.emplace_back("The kernels stayed locked, and are missing.");
+  } else if (const Account* account = books->find(profiler)) {
+    account->tree.add_to(executor, request.has_read_device || account->tracer == nullptr);
+    if (warnings.empty()) warnings = account->warnings;
+  }
+  executor.warnings.insert(executor.warnings.end(), warnings.begin(), warnings.end());
+  return executor;
+}
+
+}  // namespace kernel_sums
+}  // namespace laptime::detail

@@ -1,0 +1,93 @@
+#include "runtime/kernel_tree.hpp"
+
+#include <fmt/format.h>
+
+#include <laptime/profiling/options.hpp>
+#include <limits>
+
+#include "model/kernels.hpp"
+
+namespace laptime::detail {
+
+KernelTree::Site& KernelTree::child(Site& parent, const std::string& lane,
+                                    const std::string& name) {
+  const auto known = parent.children.find({lane, name});
+  if (known != parent.children.end()) return *known->second;
+  if (sites_.size() > limits::regions_per_thread) return parent;
+  Site& site = sites_.emplace_back();
+  site.parent = &parent != &root() ? &parent : nullptr;
+  site.lane = lane;
+  return *(parent.children[{lane, name}] = &site);
+}
+
+void KernelTree::add(Site& site, const ActivityRecord& work) noexcept try {
+  if (work.start_ns <= 0 || work.end_ns < work.start_ns) return lose(site);
+  add_launches(kernel_named(site.kernels, work.name), one_launch(work.duration_ms()));
+  // A span covers only its own lane.
+  for (Site* around = &site; around != nullptr; around = around->parent) {
+    if (!has_spans_ || around->lane == site.lane) around->busy.add(work.start_ns, work.end_ns);
+  }
+} catch (const std::bad_alloc&) {
+  lose(site);
+}
+
+void KernelTree::lose(Site& site) noexcept {
+  ++lost_in_sites_;
+  for (Site* around = &site; around != nullptr; around = around->parent) around->has_loss = true;
+}
+
+void KernelTree::describe(Region& region, const Site& site, bool is_complete) const {
+  region.kernels = site.kernels;
+  sort_longest_first(region.kernels);
+  region.busy_ms = to_ms(site.busy.covered_ns());
+  if (region.busy_ms == 0) return;
+  is_complete &= !site.has_loss;
+  if (!has_spans_ && region.lane.empty()) {
+    Times& times = region.device.emplace();
+    times.total_ms = times.self_ms = region.busy_ms;
+    for (const auto& [key, child] : site.children) {
+      if (child->parent == &site) times.self_ms -= to_ms(child->busy.covered_ns());
+    }
+    times.self_ms = std::max(times.self_ms, 0.0);
+    times.estimated = !is_complete;
+    if (!is_complete) times.error_ms = std::numeric_limits<double>::infinity();
+  } else if (is_complete && region.device && !region.device->estimated && region.open_calls == 0 &&
+             site.openings == region.calls + region.captured_calls) {
+    region.idle_ms = std::max(region.device->total_ms - region.busy_ms, 0.0);
+  }
+}
+
+void KernelTree::add_to(ExecutorProfile& executor, bool is_current) const {
+  const bool is_complete = is_current && lost_anywhere_ == 0;
+  std::vector<std::pair<std::vector<Region>*, const Site*>> lists{{&executor.regions, &sites_[0]}};
+  while (!lists.empty()) {
+    const auto [regions, parent] = lists.back();
+    lists.pop_back();
+    for (Region& region : *regions) {
+      const auto site = parent->children.find({region.lane, region.name});
+      if (site == parent->children.end()) continue;
+      describe(region, *site->second, is_complete);
+      lists.emplace_back(&region.children, site->second);
+    }
+  }
+  if (!sites_[0].kernels.empty()) {
+    Region& outside = executor.regions.emplace_back();
+    outside.name = "(kernels outside regions)";
+    outside.calls = outside.timed_calls = 1;
+    describe(outside, sites_[0], is_complete);
+  }
+  if (!is_current) {
+    executor.warnings.emplace_back(
+        "This profile was taken without asking CUPTI for its records, so the latest kernels are "
+        "missing, and no idle time is shown.");
+  }
+  if (const std::uint64_t lost = lost_in_sites_ + lost_anywhere_; lost > 0) {
+    executor.warnings.push_back(fmt::format(
+        "Kernel records lost: {}. They were still running when a profile was taken, found no room "
+        "or had no known launch. Kernels' totals are too low, and idle times are left out where "
+        "they would be wrong.",
+        lost));
+  }
+}
+
+}  // namespace laptime::detail
