@@ -42,17 +42,6 @@ else()
   laptime_leave_out_example(google_benchmark "Google Benchmark (libbenchmark-dev)")
 endif()
 
-# Debian's Kokkos is part of Trilinos, whose CMake files need far more than Kokkos does.
-find_library(LAPTIME_KOKKOS_LIBRARY trilinos_kokkoscore)
-find_path(LAPTIME_KOKKOS_INCLUDE_DIR Kokkos_Core.hpp PATH_SUFFIXES trilinos)
-if(LAPTIME_KOKKOS_LIBRARY AND LAPTIME_KOKKOS_INCLUDE_DIR)
-  laptime_add_example(kokkos "sum = 49999500000.*step +10 .*  update +10 .*  sum +10 "
-                      laptime::executors ${LAPTIME_KOKKOS_LIBRARY})
-  target_include_directories(example_kokkos SYSTEM PRIVATE ${LAPTIME_KOKKOS_INCLUDE_DIR})
-else()
-  laptime_leave_out_example(kokkos "Kokkos (libtrilinos-kokkos-dev)")
-endif()
-
 if(LAPTIME_WITH_MPI)
   laptime_add_example(halo_exchange
     "4/4.*Total heat: 6000000.00.Rank 0 spent [0-9.]+ ms in 50 exchanges on the lane halo, and waited [0-9]"

@@ -8,6 +8,8 @@
 /// What `laptime run` tells the libraries that it loads into a program.
 namespace laptime::attach {
 
+inline constexpr const char* library_name = "liblaptime_attach.so";
+
 /// Where each process that records saves a file.
 inline constexpr const char* folder_variable = "LAPTIME_RUN_FOLDER";
 /// The families to leave out, separated by commas.

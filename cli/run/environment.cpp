@@ -8,6 +8,7 @@
 #include <laptime/profiling/autosave.hpp>
 
 #include "installation.hpp"
+#include "kokkos/tool_settings.hpp"
 #include "runtime/file_names.hpp"
 #include "variables.hpp"
 
@@ -80,13 +81,75 @@ void ask_for_saves(Variables& variables, const WatchOptions& options, const fs::
   variables.set("LAPTIME_SIGNAL", asked.signal != 0 ? std::to_string(asked.signal) : "");
 }
 
+/// NVTX and Kokkos each load one tool, which a variable names. The user's own comes first.
+class ToolPlaces {
+ public:
+  ToolPlaces(Variables& variables, const WatchOptions& options, std::string attached_path)
+      : variables_(variables), options_(options), attached_path_(std::move(attached_path)) {}
+
+  void take_nvtx() {
+    constexpr const char* variable = "NVTX_INJECTION64_PATH";
+    if (is_left_out(attach::Family::ranges)) return leave(variable);
+    if (is_free(variable, "NVTX ranges")) variables_.set(variable, attached_path_);
+  }
+
+  void take_kokkos() {
+    namespace kokkos = attach::kokkos;
+    if (is_left_out(attach::Family::kokkos)) {
+      leave(kokkos::old_tool_variable);
+      return leave(kokkos::tool_variable);
+    }
+    constexpr const char* calls = "Kokkos regions and kernels";
+    const std::vector<std::string>& words = options_.command;
+    const auto flag = std::find_if(words.begin(), words.end(), kokkos::is_tool_flag);
+    if (flag != words.end()) return note_conflict(*flag, calls);
+    if (is_free(kokkos::tool_variable, calls) && is_free(kokkos::old_tool_variable, calls))
+      variables_.set(kokkos::tool_variable, attached_path_);
+  }
+
+  std::vector<std::string> conflicts() && { return std::move(conflicts_); }
+
+ private:
+  static bool names_laptime(const std::string& text) {
+    return text.find(attach::library_name) != std::string::npos;
+  }
+
+  bool is_left_out(attach::Family family) const {
+    const std::string_view name = attach::family_names[static_cast<std::size_t>(family)];
+    return std::count(options_.without.begin(), options_.without.end(), name) > 0;
+  }
+
+  /// Removes a setting that names laptime and no other tool.
+  void leave(const char* variable) {
+    const std::string value = Variables::inherited(variable);
+    if (names_laptime(value) && value.find(';') == std::string::npos) variables_.set(variable, "");
+  }
+
+  bool is_free(const char* variable, const char* calls) {
+    const std::string value = Variables::inherited(variable);
+    if (!value.empty()) note_conflict(fmt::format("{}={}", variable, value), calls);
+    return value.empty();
+  }
+
+  void note_conflict(const std::string& setting, const char* calls) {
+    if (names_laptime(setting)) return;
+    conflicts_.push_back(fmt::format("{} was kept, so {} go to that tool and not to laptime.",
+                                     setting, calls));
+  }
+
+  Variables& variables_;
+  const WatchOptions& options_;
+  std::string attached_path_;
+  std::vector<std::string> conflicts_;
+};
+
 }  // namespace
 
 AttachedEnvironment attached_environment(const WatchOptions& options, const fs::path& folder) {
   Variables variables;
   ask_for_saves(variables, options, folder);
   constexpr const char* auditor = "liblaptime_audit.so";
-  constexpr const char* attached = "liblaptime_attach.so";
+  constexpr const char* attached = attach::library_name;
   const std::string attached_path = loadable_path(attached, folder);
   variables.append("LD_AUDIT", loadable_path(auditor, folder), auditor);
   variables.append("LD_PRELOAD", attached_path, attached);
@@ -95,7 +158,10 @@ AttachedEnvironment attached_environment(const WatchOptions& options, const fs::
   variables.append("GLIBC_TUNABLES", fmt::format("{}16384", spare_storage), spare_storage);
   // AddressSanitizer otherwise refuses to start behind any preloaded library.
   variables.append("ASAN_OPTIONS", "verify_asan_link_order=0", "verify_asan_link_order");
-  return {std::move(variables).entries(), {}};
+  ToolPlaces tools(variables, options, attached_path);
+  tools.take_nvtx();
+  tools.take_kokkos();
+  return {std::move(variables).entries(), std::move(tools).conflicts()};
 }
 
 }  // namespace laptime::cli

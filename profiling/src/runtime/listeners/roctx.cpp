@@ -8,6 +8,14 @@
 namespace laptime::detail::roctx {
 namespace {
 
+/// `laptime run` wraps ROCTX, and would show this copy's regions a second time.
+template <class... Functions>
+void bypass_laptime_run(Functions*&... functions) noexcept {
+  void* (*unwrapped)(void*) = nullptr;
+  if (!find_symbol(RTLD_DEFAULT, "laptime_attach_unwrapped", unwrapped)) return;
+  ((functions = reinterpret_cast<Functions*>(unwrapped(reinterpret_cast<void*>(functions)))), ...);
+}
+
 Library bind(void* handle) noexcept {
   Library found;
   find_symbol(handle, "roctxRangePushA", found.push);
@@ -17,6 +25,7 @@ Library bind(void* handle) noexcept {
   find_symbol(handle, "roctxRangeStop", found.stop);
   find_symbol(handle, "roctxProfilerPause", found.pause);
   find_symbol(handle, "roctxProfilerResume", found.resume);
+  bypass_laptime_run(found.push, found.pop, found.mark, found.start, found.stop);
   return found;
 }
 

@@ -1,0 +1,226 @@
+// The Kokkos tool, after Kokkos_Profiling_C_Interface.h. No callback is given a stream, so Kokkos
+// is left to fence before those of kernels and regions, and all times are the host's.
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kokkos/kernel_names.hpp"
+#include "kokkos/tool_settings.hpp"
+#include "ranges/kept_text.hpp"
+#include "ranges/nested.hpp"
+#include "ranges/overlapping.hpp"
+#include "session/session.hpp"
+
+namespace laptime::attach::kokkos {
+
+struct Space {
+  char letters[64];
+
+  std::string_view name() const noexcept { return {letters, strnlen(letters, sizeof letters)}; }
+};
+
+using Fence = void (*)(std::uint32_t device);
+
+struct Actions {
+  Fence fence;
+  void (*unused[31])();
+};
+
+namespace {
+
+const char owner_of_stacks = 0;
+constexpr nested::Stack regions{&owner_of_stacks, 0};
+constexpr nested::Stack kernels{&owner_of_stacks, 1};
+constexpr nested::Stack copies{&owner_of_stacks, 2};
+
+SharedMap<std::uint32_t, const std::string*> section_names;
+std::atomic<std::uint32_t> last_section{0};
+std::atomic<Fence> fence{nullptr};
+__thread bool is_copying_on_gpu = false;
+
+/// Being preloaded, this library also gets the calls that the user's own tool makes to itself.
+/// This gives that tool's function, or null.
+template <auto own>
+decltype(own) of_other_tool(const char* name) noexcept {
+  static detail::MadeOnce<decltype(own)> other;
+  return other.get([&]() -> decltype(own) {
+    if (names_laptime(tool_variable) || names_laptime(old_tool_variable)) return nullptr;
+    const detail::KeptErrno kept;
+    void* const next = dlsym(RTLD_NEXT, name);
+    if (next == nullptr) dlerror();  // The program must not find this failure there.
+    return reinterpret_cast<decltype(own)>(next);
+  });
+}
+
+bool is_gpu(std::uint32_t device) noexcept {
+  enum Backend : std::uint32_t { cuda = 2, hip = 3, openmp_target = 4, sycl = 7, openacc = 8 };
+  const std::uint32_t backend = device >> 24;
+  return backend == cuda || backend == hip || backend == openmp_target || backend == sycl ||
+         backend == openacc;
+}
+
+bool is_gpu(const Space& space) noexcept {
+  constexpr std::string_view backends[]{"Cuda", "HIP", "OpenMPTarget", "SYCL", "OpenACC"};
+  return std::any_of(std::begin(backends), std::end(backends),
+                     [&](std::string_view backend) { return space.name().rfind(backend, 0) == 0; });
+}
+
+void warn_of_fences() noexcept {
+  static std::atomic<bool> has_warned{false};
+  if (has_warned.load(std::memory_order_relaxed) || has_warned.exchange(true)) return;
+  warn(
+      "Kokkos fences the GPU around each kernel, region and copy while it is profiled. Their times "
+      "include the launch and the fence, and nothing overlaps. `--without kokkos` avoids that.");
+}
+
+void begin_kernel(RegionName name, std::uint32_t device, std::uint64_t* id) noexcept {
+  *id = 0;  // Kernels end in the reverse order of their beginnings.
+  if (is_gpu(device)) warn_of_fences();
+  nested::push(kernels, readable_kernel_name(name.text()));
+}
+
+/// Kokkos's two labels for the value that fills a view, or that is read from one.
+bool is_scalar(RegionName label) noexcept {
+  return label.text() == "Scalar" || label.text() == "(none)";
+}
+
+/// Within one space each byte is read and written. A fill or a transfer moves it once.
+void begin_copy(const Space& to, RegionName to_label, const Space& from, RegionName from_label,
+                std::uint64_t size) noexcept try {
+  const detail::KeptErrno kept;
+  is_copying_on_gpu = is_gpu(to) || is_gpu(from);
+  if (is_copying_on_gpu) warn_of_fences();
+  const bool has_scalar = is_scalar(to_label) || is_scalar(from_label);
+  const bool is_transfer = !has_scalar && to.name() != from.name();
+  fmt::memory_buffer name;
+  fmt::format_to(fmt::appender(name), "deep_copy {} <- {}", to_label.text(), from_label.text());
+  if (is_transfer) fmt::format_to(fmt::appender(name), " ({} to {})", from.name(), to.name());
+  nested::push(copies, {name.data(), name.size()}, {has_scalar || is_transfer ? size : 2 * size});
+} catch (const std::bad_alloc&) {
+  // Only this copy is lost.
+}
+
+std::uint32_t create_section(RegionName name) noexcept try {
+  const std::uint32_t id = ++last_section;
+  const std::string* const kept = kept_text(name.text());
+  section_names.locked([&](auto& map) { map[id] = kept; });
+  return id;
+} catch (const std::bad_alloc&) {
+  return 0;
+}
+
+void start_section(std::uint32_t id) noexcept {
+  const std::string* const name = section_names.locked([&](const auto& map) {
+    const auto found = map.find(id);
+    return found != map.end() ? found->second : nullptr;
+  });
+  if (name != nullptr) overlapping::start(&owner_of_stacks, id, *name);
+}
+
+}  // namespace
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+void kokkosp_init_library(int order, std::uint64_t version, std::uint32_t count, void* devices) {
+  if (const auto other = of_other_tool<kokkosp_init_library>(__func__))
+    return other(order, version, count, devices);
+  profiler();
+}
+
+void kokkosp_provide_tool_programming_interface(std::uint32_t count, Actions actions) {
+  if (const auto other = of_other_tool<kokkosp_provide_tool_programming_interface>(__func__))
+    return other(count, actions);
+  if (count > 0) fence = actions.fence;
+}
+
+void kokkosp_push_profile_region(const char* name) {
+  if (const auto other = of_other_tool<kokkosp_push_profile_region>(__func__)) return other(name);
+  nested::push(regions, RegionName(name).text());
+}
+
+void kokkosp_pop_profile_region() {
+  if (const auto other = of_other_tool<kokkosp_pop_profile_region>(__func__)) return other();
+  nested::pop_or_warn(regions);
+}
+
+void kokkosp_begin_parallel_for(const char* name, std::uint32_t device, std::uint64_t* id) {
+  if (const auto other = of_other_tool<kokkosp_begin_parallel_for>(__func__))
+    return other(name, device, id);
+  begin_kernel(name, device, id);
+}
+
+void kokkosp_end_parallel_for(std::uint64_t id) {
+  if (const auto other = of_other_tool<kokkosp_end_parallel_for>(__func__)) return other(id);
+  nested::pop(kernels);
+}
+
+void kokkosp_begin_parallel_reduce(const char* name, std::uint32_t device, std::uint64_t* id) {
+  if (const auto other = of_other_tool<kokkosp_begin_parallel_reduce>(__func__))
+    return other(name, device, id);
+  begin_kernel(name, device, id);
+}
+
+void kokkosp_end_parallel_reduce(std::uint64_t id) {
+  if (const auto other = of_other_tool<kokkosp_end_parallel_reduce>(__func__)) return other(id);
+  nested::pop(kernels);
+}
+
+void kokkosp_begin_parallel_scan(const char* name, std::uint32_t device, std::uint64_t* id) {
+  if (const auto other = of_other_tool<kokkosp_begin_parallel_scan>(__func__))
+    return other(name, device, id);
+  begin_kernel(name, device, id);
+}
+
+void kokkosp_end_parallel_scan(std::uint64_t id) {
+  if (const auto other = of_other_tool<kokkosp_end_parallel_scan>(__func__)) return other(id);
+  nested::pop(kernels);
+}
+
+void kokkosp_begin_deep_copy(Space to, const char* to_label, const void* to_data, Space from,
+                             const char* from_label, const void* from_data, std::uint64_t size) {
+  if (const auto other = of_other_tool<kokkosp_begin_deep_copy>(__func__))
+    return other(to, to_label, to_data, from, from_label, from_data, size);
+  begin_copy(to, to_label, from, from_label, size);
+}
+
+void kokkosp_end_deep_copy() {
+  if (const auto other = of_other_tool<kokkosp_end_deep_copy>(__func__)) return other();
+  // Kokkos does not fence here, and a copy that is merely queued would seem impossibly fast.
+  const Fence wait = fence;
+  if (std::exchange(is_copying_on_gpu, false) && wait != nullptr) wait(0);
+  nested::pop(copies);
+}
+
+void kokkosp_create_profile_section(const char* name, std::uint32_t* id) {
+  if (const auto other = of_other_tool<kokkosp_create_profile_section>(__func__))
+    return other(name, id);
+  *id = create_section(name);
+}
+
+void kokkosp_start_profile_section(std::uint32_t id) {
+  if (const auto other = of_other_tool<kokkosp_start_profile_section>(__func__)) return other(id);
+  start_section(id);
+}
+
+void kokkosp_stop_profile_section(std::uint32_t id) {
+  if (const auto other = of_other_tool<kokkosp_stop_profile_section>(__func__)) return other(id);
+  overlapping::end(&owner_of_stacks, id);
+}
+
+void kokkosp_destroy_profile_section(std::uint32_t id) {
+  if (const auto other = of_other_tool<kokkosp_destroy_profile_section>(__func__)) return other(id);
+  overlapping::end(&owner_of_stacks, id);
+  section_names.locked([&](auto& map) { map.erase(id); });
+}
+
+void kokkosp_profile_event(const char* name) {
+  if (const auto other = of_other_tool<kokkosp_profile_event>(__func__)) return other(name);
+  nested::mark(RegionName(name).text());
+}
+}
+#pragma GCC visibility pop
+
+}  // namespace laptime::attach::kokkos

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+namespace laptime::attach::petsc {
+
+enum class Routine : std::uint16_t {
+  initialize,
+  finalize,
+  register_event,
+  register_stage,
+  push_stage,
+  pop_stage,
+  set_callbacks,  ///< Before 3.20, these replace whatever callbacks there were.
+  is_logging
+};
+
+}  // namespace laptime::attach::petsc
