@@ -23,6 +23,7 @@ endfunction()
 laptime_add_attach_module(laptime_audit
   src/interposer/auditor.cpp src/interposer/stubs.cpp src/interposer/wanted.cpp
   src/blas/names.cpp
+  src/kokkos/names.cpp src/mpi/names.cpp src/petsc/names.cpp src/ranges/names.cpp
   src/process/names.cpp)
 # Unless it is optimised, a stub is a frame of its own, which older unwinders cannot find.
 target_compile_options(laptime_audit PRIVATE -O2 -fno-exceptions)
@@ -47,6 +48,10 @@ laptime_add_attach_module(laptime_attach
   src/interposer/entries.cpp src/interposer/real_symbols.cpp
   src/session/library_call.cpp src/session/session.cpp src/session/shapes.cpp
   src/blas/calls.cpp src/blas/decoder.cpp src/blas/library_threads.cpp
+  src/kokkos/calls.cpp src/kokkos/kernel_names.cpp src/kokkos/tool.cpp
+  src/mpi/calls.cpp
+  src/petsc/calls.cpp src/petsc/listener.cpp src/petsc/regions.cpp
+  src/ranges/calls.cpp src/ranges/nested.cpp src/ranges/nvtx.cpp src/ranges/overlapping.cpp
   src/process/calls.cpp)
 laptime_attached_code_options(laptime_attach)
 target_link_libraries(laptime_attach PRIVATE laptime_attach_profiling Threads::Threads ${CMAKE_DL_LIBS})

@@ -27,8 +27,9 @@ struct FamilyNames {
 };
 
 constexpr FamilyNames names_by_family[]{
-    {Family::blas, list_blas_names},
-    {Family::process, list_process_names},
+    {Family::blas, list_blas_names},     {Family::kokkos, list_kokkos_names},
+    {Family::mpi, list_mpi_names},       {Family::petsc, list_petsc_names},
+    {Family::ranges, list_ranges_names}, {Family::process, list_process_names},
 };
 
 bool file_name_begins_with(const link_map& library, const char* beginning) noexcept {

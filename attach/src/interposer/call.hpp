@@ -37,6 +37,10 @@ struct Hooks {
 
 // Each family's calls.cpp defines one of these.
 extern const Hooks blas_hooks;
+extern const Hooks kokkos_hooks;
+extern const Hooks mpi_hooks;
+extern const Hooks petsc_hooks;
+extern const Hooks ranges_hooks;
 extern const Hooks process_hooks;
 
 const SlotTable& slot_table() noexcept;

@@ -16,6 +16,14 @@ const Hooks& hooks_of(Family family) noexcept {
   switch (family) {
     case Family::blas:
       return blas_hooks;
+    case Family::kokkos:
+      return kokkos_hooks;
+    case Family::mpi:
+      return mpi_hooks;
+    case Family::petsc:
+      return petsc_hooks;
+    case Family::ranges:
+      return ranges_hooks;
     default:
       return process_hooks;
   }

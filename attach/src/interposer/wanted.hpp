@@ -51,6 +51,10 @@ class WantedNames {
 
 // Each family's names.cpp defines one of these.
 void list_blas_names(WantedNames& names) noexcept;
+void list_kokkos_names(WantedNames& names) noexcept;
+void list_mpi_names(WantedNames& names) noexcept;
+void list_petsc_names(WantedNames& names) noexcept;
+void list_ranges_names(WantedNames& names) noexcept;
 void list_process_names(WantedNames& names) noexcept;
 
 }  // namespace laptime::attach

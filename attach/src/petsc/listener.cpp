@@ -92,7 +92,8 @@ bool succeeds(const link_map& library, const char* name, Arguments... arguments)
   return function != nullptr && function(arguments...) == 0;
 }
 
-/// As MPI_COMM_SELF, whose value differs from one MPI to the next. A word holds any of their handles.
+/// As MPI_COMM_SELF, whose value differs from one MPI to the next. A word holds any of their
+/// handles.
 bool make_lone_communicator(const link_map& library, Word& made) noexcept {
   const Word* const world = variable<Word>(library, "PETSC_COMM_WORLD");
   int rank = 0;

@@ -11,9 +11,8 @@ void list_petsc_names(WantedNames& names) noexcept {
     }
   };
   // Some of these call each other, but that cannot be seen in a library that binds to itself.
-  add(Routine::initialize,
-      {"PetscInitialize", "PetscInitializeNoArguments", "PetscInitializeNoPointers",
-       "petscinitializef_", "petscinitialize_"});
+  add(Routine::initialize, {"PetscInitialize", "PetscInitializeNoArguments",
+                            "PetscInitializeNoPointers", "petscinitializef_", "petscinitialize_"});
   add(Routine::finalize, {"PetscFinalize", "petscfinalize_"});
   add(Routine::register_event, {"PetscLogEventRegister"});
   add(Routine::register_stage, {"PetscLogStageRegister"});

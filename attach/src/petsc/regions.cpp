@@ -70,7 +70,8 @@ void warn_once_of_gpu() noexcept {
   const double* const flops = gpu_flops.load(std::memory_order_relaxed);
   if (flops == nullptr || *flops == 0 || gpu_flops.exchange(nullptr) == nullptr) return;
   warn(
-      "PETSc ran on a GPU, but its events are timed on the host. Those that only queue kernels seem "
+      "PETSc ran on a GPU, but its events are timed on the host. Those that only queue kernels "
+      "seem "
       "too fast, unless -log_view and -log_view_gpu_time make them wait.");
 }
 
@@ -110,8 +111,9 @@ void begin_event(int event) noexcept {
   hand_over_flops();
   // -log_view does not count an event again inside itself, as KSPSolve is in a multigrid cycle.
   const nested::Stack stack{&event_names, event};
-  nested::push(stack, event_names.of(event), {},
-               nested::is_open(stack, stages) ? nested::Kind::unrecorded : nested::Kind::counts_flops);
+  nested::push(
+      stack, event_names.of(event), {},
+      nested::is_open(stack, stages) ? nested::Kind::unrecorded : nested::Kind::counts_flops);
 }
 
 void end_event(int event) noexcept {

@@ -3,8 +3,8 @@
 #include <laptime/profiling/region.hpp>
 #include <string_view>
 
-/// The program's annotations that are pushed and popped on one thread. NVTX's domains, ROCTX, Kokkos
-/// and PETSc each have a stack of their own, which this joins into the profiler's one tree.
+/// The program's annotations that are pushed and popped on one thread. NVTX's domains, ROCTX,
+/// Kokkos and PETSc each have a stack of their own, which this joins into the profiler's one tree.
 namespace laptime::attach::nested {
 
 /// Which of the program's stacks an annotation is on.

@@ -112,7 +112,9 @@ std::uint64_t start_in(Handle domain, const Text* text) noexcept {
   return id;
 }
 
-void end_in(Handle /*domain*/, std::uint64_t id) noexcept { overlapping::end(&owner_of_ranges, id); }
+void end_in(Handle /*domain*/, std::uint64_t id) noexcept {
+  overlapping::end(&owner_of_ranges, id);
+}
 
 template <class Text>
 int push_in(Handle domain, const Text* text) noexcept {
@@ -156,7 +158,8 @@ bool install(const CallbackTables& tables, int module, std::initializer_list<Cal
   unsigned count = 0;
   if (tables.get(module, &table, &count) == 0) return false;
   for (const Callback& callback : callbacks) {
-    if (callback.id < count && table[callback.id] != nullptr) *table[callback.id] = callback.handler;
+    if (callback.id < count && table[callback.id] != nullptr)
+      *table[callback.id] = callback.handler;
   }
   return true;
 }
