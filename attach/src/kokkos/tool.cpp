@@ -37,6 +37,7 @@ constexpr nested::Stack copies{&owner_of_stacks, 2};
 
 SharedMap<std::uint32_t, const std::string*> section_names;
 std::atomic<std::uint32_t> last_section{0};
+std::atomic<bool> is_the_tool{false};
 std::atomic<Fence> fence{nullptr};
 __thread bool is_copying_on_gpu = false;
 
@@ -44,9 +45,9 @@ __thread bool is_copying_on_gpu = false;
 /// This gives that tool's function, or null.
 template <auto own>
 decltype(own) of_other_tool(const char* name) noexcept {
+  if (is_the_tool.load(std::memory_order_relaxed)) return nullptr;
   static detail::MadeOnce<decltype(own)> other;
   return other.get([&]() -> decltype(own) {
-    if (names_laptime(tool_variable) || names_laptime(old_tool_variable)) return nullptr;
     const detail::KeptErrno kept;
     void* const next = dlsym(RTLD_NEXT, name);
     if (next == nullptr) dlerror();  // The program must not find this failure there.
@@ -125,8 +126,11 @@ void start_section(std::uint32_t id) noexcept {
 extern "C" {
 
 void kokkosp_init_library(int order, std::uint64_t version, std::uint32_t count, void* devices) {
+  // A tool that passes events on to laptime is loaded too, and has the same functions.
+  is_the_tool = names_laptime(tool_variable) || names_laptime(old_tool_variable);
   if (const auto other = of_other_tool<kokkosp_init_library>(__func__))
     return other(order, version, count, devices);
+  is_the_tool = true;
   profiler();
 }
 

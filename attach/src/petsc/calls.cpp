@@ -14,6 +14,7 @@ enum class State { idle, initializing, listening, unable };
 /// PETSc is initialised and finalised by one thread, while no other is using it.
 State state = State::idle;
 const link_map* watched_library = nullptr;
+bool is_viewing_log = false;
 
 /// While it lives, the thread seems to be inside a library call. That hides the calls of MPI that
 /// PETSc makes for laptime's sake.
@@ -67,7 +68,9 @@ bool before(Call& call) noexcept {
   if (routine == Routine::initialize) return before_initialize(*call.slot.library);
   if (call.slot.library != watched_library) return false;
   if (routine == Routine::finalize) before_finalize();
-  return state == State::listening || state == State::initializing;
+  if (state != State::listening && state != State::initializing) return false;
+  if (routine == Routine::view_log) is_viewing_log = true;
+  return !is_viewing_log || (routine != Routine::push_stage && routine != Routine::pop_stage);
 }
 
 void after(Call& call, Word result) noexcept {
@@ -75,12 +78,15 @@ void after(Call& call, Word result) noexcept {
   // These two may be Fortran's, which give no result.
   if (routine == Routine::initialize) return after_initialize(call);
   if (routine == Routine::finalize) state = State::idle;
+  if (routine == Routine::view_log) is_viewing_log = false;
   if (static_cast<int>(result) != 0) return;
   if (routine == Routine::register_event)
     regions::name_event(*call.argument<int*>(2), call.argument<const char*>(0));
   if (routine == Routine::register_stage)
     regions::name_stage(*call.argument<int*>(1), call.argument<const char*>(0));
   if (state != State::listening) return;
+  if (routine == Routine::hide_event) regions::hide_event(call.argument<int>(0));
+  if (routine == Routine::show_event) regions::end_event(call.argument<int>(0));
   if (routine == Routine::push_stage) regions::push_stage(call.argument<int>(0));
   if (routine == Routine::pop_stage) regions::pop_stage();
   if (routine == Routine::set_callbacks) listener::stay_in_front();

@@ -16,8 +16,11 @@ void list_petsc_names(WantedNames& names) noexcept {
   add(Routine::finalize, {"PetscFinalize", "petscfinalize_"});
   add(Routine::register_event, {"PetscLogEventRegister"});
   add(Routine::register_stage, {"PetscLogStageRegister"});
+  add(Routine::hide_event, {"PetscLogEventDeactivatePush"});
+  add(Routine::show_event, {"PetscLogEventDeactivatePop"});
   add(Routine::push_stage, {"PetscLogStagePush"});
   add(Routine::pop_stage, {"PetscLogStagePop"});
+  add(Routine::view_log, {"PetscLogView"});
   add(Routine::set_callbacks, {"PetscLogSet", "PetscLogDefaultBegin", "PetscLogNestedBegin",
                                "PetscLogAllBegin", "PetscLogTraceBegin"});
   add(Routine::is_logging, {"PetscLogIsActive"});

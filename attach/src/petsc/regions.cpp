@@ -121,6 +121,10 @@ void end_event(int event) noexcept {
   nested::pop({&event_names, event});
 }
 
+void hide_event(int event) noexcept {
+  nested::push({&event_names, event}, "", {}, nested::Kind::unrecorded);
+}
+
 void push_stage(int stage) noexcept {
   hand_over_flops();
   nested::push(stages, stage_names.of(stage), {}, nested::Kind::counts_flops);

@@ -14,6 +14,10 @@ void name_stage(int stage, const char* name) noexcept;
 
 void begin_event(int event) noexcept;
 void end_event(int event) noexcept;
+
+/// Leaves the event out until a further end_event(), as multigrid does with its trial solves.
+void hide_event(int event) noexcept;
+
 void push_stage(int stage) noexcept;
 
 /// False if none is open.
