@@ -133,8 +133,8 @@ class ToolPlaces {
 
   void note_conflict(const std::string& setting, const char* calls) {
     if (names_laptime(setting)) return;
-    conflicts_.push_back(fmt::format("{} was kept, so {} go to that tool and not to laptime.",
-                                     setting, calls));
+    conflicts_.push_back(
+        fmt::format("{} was kept, so {} go to that tool and not to laptime.", setting, calls));
   }
 
   Variables& variables_;

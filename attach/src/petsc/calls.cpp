@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "model/caller_state.hpp"
 #include "petsc/library.hpp"
 #include "petsc/listener.hpp"
@@ -9,7 +11,7 @@ namespace laptime::attach {
 namespace petsc {
 namespace {
 
-enum class State { idle, initializing, listening, unable };
+enum class State { idle, initializing, listening };
 
 /// PETSc is initialised and finalised by one thread, while no other is using it.
 State state = State::idle;
@@ -52,22 +54,26 @@ void after_initialize(const Call& call) noexcept {
   const detail::KeptErrno kept;
   if (state != State::initializing || !is_initialized(*call.slot.library)) return;
   const UnseenCalls own_calls(call);
-  state = listener::start(*call.slot.library) ? State::listening : State::unable;
+  state = listener::start(*call.slot.library) ? State::listening : State::idle;
   if (state == State::listening) return;
   warn("PETSc's events are missing: it was built without logging, or has no room for a handler.");
 }
 
-void before_finalize() noexcept {
+void before_finalize(const Call& call) noexcept {
+  if (std::exchange(state, State::idle) != State::listening) return;
   // Programs often leave their last stage open.
-  while (state == State::listening && regions::pop_stage()) {
+  while (regions::pop_stage()) {
   }
+  const detail::KeptErrno kept;
+  const UnseenCalls own_calls(call);
+  listener::stop(*call.slot.library);
 }
 
 bool before(Call& call) noexcept {
   const auto routine = static_cast<Routine>(call.slot.routine.index);
   if (routine == Routine::initialize) return before_initialize(*call.slot.library);
   if (call.slot.library != watched_library) return false;
-  if (routine == Routine::finalize) before_finalize();
+  if (routine == Routine::finalize) before_finalize(call);
   if (state != State::listening && state != State::initializing) return false;
   if (routine == Routine::view_log) is_viewing_log = true;
   return !is_viewing_log || (routine != Routine::push_stage && routine != Routine::pop_stage);
@@ -75,9 +81,8 @@ bool before(Call& call) noexcept {
 
 void after(Call& call, Word result) noexcept {
   const auto routine = static_cast<Routine>(call.slot.routine.index);
-  // These two may be Fortran's, which give no result.
+  // This one may be Fortran's, which gives no result.
   if (routine == Routine::initialize) return after_initialize(call);
-  if (routine == Routine::finalize) state = State::idle;
   if (routine == Routine::view_log) is_viewing_log = false;
   if (static_cast<int>(result) != 0) return;
   if (routine == Routine::register_event)

@@ -64,6 +64,7 @@ struct Handlers {
 
 Chain begin_chain;
 Chain end_chain;
+void* own_handler = nullptr;
 const Handlers* handlers = nullptr;  ///< Null also if a later version has changed their size.
 
 int on_begin(int event, int unused, void* first, void* second, void* third, void* fourth) {
@@ -114,11 +115,9 @@ bool start_handler(const link_map& library) noexcept {
   if (!make_lone_communicator(library, communicator)) {
     return succeeds(library, "PetscLogLegacyCallbacksBegin", &on_begin, &on_end, nullptr, nullptr);
   }
-  void* handler = nullptr;
   return succeeds(library, "PetscLogHandlerCreateLegacy", communicator, &on_begin, &on_end, nullptr,
-                  nullptr, &handler) &&
-         succeeds(library, "PetscLogHandlerStart", handler) &&
-         succeeds(library, "PetscLogHandlerDestroy", &handler);
+                  nullptr, &own_handler) &&
+         succeeds(library, "PetscLogHandlerStart", own_handler);
 }
 
 }  // namespace
@@ -131,6 +130,12 @@ bool start(const link_map& library) noexcept {
   if (has_begin && has_end) return true;
   // A PETSc that was built without logging lacks this one.
   return real_symbol(library, "PetscLogLegacyCallbacksBegin") != nullptr && start_handler(library);
+}
+
+void stop(const link_map& library) noexcept {
+  void* handler = std::exchange(own_handler, nullptr);
+  if (handler != nullptr && succeeds(library, "PetscLogHandlerStop", handler))
+    succeeds(library, "PetscLogHandlerDestroy", &handler);
 }
 
 void stay_in_front() noexcept {

@@ -8,6 +8,9 @@ namespace laptime::attach::petsc::listener {
 /// For a PETSc that has just been initialised. False if it cannot log.
 bool start(const link_map& library) noexcept;
 
+/// For a PETSc that is about to be finalised, whose -objects_dump would list laptime's handler.
+void stop(const link_map& library) noexcept;
+
 /// Goes back in front of the callbacks that the program has just set.
 void stay_in_front() noexcept;
 

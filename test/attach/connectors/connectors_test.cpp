@@ -178,6 +178,21 @@ TEST(KokkosGpuRunTests, FencesAreKeptAndReported) {
   EXPECT_EQ(region_at(result.profile, {"deep_copy a <- b (Host to Cuda)"}).bytes, 4096);
 }
 
+TEST(KokkosGpuRunTests, TheLibraryMayBeNamedDirectly) {
+  const Outcome outcome =
+      run(Scratch(), "KOKKOS_TOOLS_LIBS=" + attached_library + " kokkos_gpu_stand_in");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_TRUE(contains(outcome.err, "main::{lambda(int)#1}"));
+}
+
+// Kokkos from 3.7 on aborts if the two differ.
+TEST(KokkosVariableRunTests, AScriptsOwnToolNeverMeetsLaptimes) {
+  EXPECT_TRUE(contains(profiled("printenv KOKKOS_TOOLS_LIBS").out, "liblaptime_attach.so"));
+  EXPECT_EQ(profiled("printenv KOKKOS_PROFILE_LIBRARY").out, "");
+  EXPECT_EQ(profiled("env KOKKOS_PROFILE_LIBRARY=own.so printenv KOKKOS_TOOLS_LIBS").out, "");
+  EXPECT_EQ(profiled("printenv KOKKOS_TOOLS_LIBS", "", "KOKKOS_TOOLS_LIBS=own.so").out, "own.so\n");
+}
+
 #ifdef LAPTIME_MPIEXEC
 
 /// The profile of each of two ranks.
