@@ -99,7 +99,7 @@ void begin_copy(const Space& to, RegionName to_label, const Space& from, RegionN
   fmt::format_to(fmt::appender(name), "deep_copy {} <- {}", to_label.text(), from_label.text());
   if (is_transfer) fmt::format_to(fmt::appender(name), " ({} to {})", from.name(), to.name());
   nested::push(copies, {name.data(), name.size()}, {has_scalar || is_transfer ? size : 2 * size});
-} catch (const std::bad_alloc&) {
+} catch (const std::exception&) {
   // Only this copy is lost.
 }
 

@@ -45,7 +45,7 @@ std::atomic<std::uint64_t> last_range_id{0};
 std::string to_utf8(const wchar_t* wide) {
   std::string text;
   for (; wide != nullptr && *wide != 0; ++wide) {
-    auto code = static_cast<std::uint32_t>(*wide);
+    std::uint32_t code = std::char_traits<wchar_t>::to_int_type(*wide);
     if (code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) code = 0xFFFD;
     constexpr std::uint32_t first_bytes[]{0, 0xC0, 0xE0, 0xF0};
     int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
