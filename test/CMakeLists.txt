@@ -83,7 +83,7 @@ laptime_add_test_program(laptime_tests ${real_only})
 target_link_libraries(laptime_tests PRIVATE laptime::laptime)
 
 if(LAPTIME_BUILD_CLI)
-  target_sources(laptime_tests PRIVATE cli/files_test.cpp cli/program_test.cpp)
+  target_sources(laptime_tests PRIVATE cli/files_test.cpp cli/program_test.cpp cli/report_test.cpp)
 endif()
 
 if(LAPTIME_WITH_MPI)

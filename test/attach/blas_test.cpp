@@ -33,6 +33,25 @@ TEST(RunBlasTests, EveryKindOfArgumentAndResultPassesThroughARealLibrary) {
   EXPECT_EQ(region_at(result.profile, {"zdotu 3"}).precision, "fp64");
 }
 
+TEST(RunBlasTests, PeaksAreMeasuredOnceForTheLibrarysThreads) {
+  const std::string command = "real_blas_subject libopenblas.so.0";
+  if (run(Scratch(), command).status == 77) GTEST_SKIP() << "OpenBLAS is not installed";
+  const Scratch cache;
+  const auto with_cache = [&](const std::string& folder) {
+    return profiled(command, "", "OPENBLAS_NUM_THREADS=1 XDG_CACHE_HOME=" + folder);
+  };
+  const Profiled first = with_cache(cache.path());
+  const ArithmeticPeaks peaks = first.profile.executors.at(0).hardware.gflops;
+  EXPECT_GT(peaks.fp64, 0) << first.err;
+  EXPECT_EQ(peaks.threads, 1);
+  EXPECT_TRUE(contains(first.err, "as measured for 1 thread"));
+  EXPECT_EQ(with_cache(cache.path()).profile.executors.at(0).hardware.gflops.fp64, peaks.fp64);
+
+  const Profiled without = with_cache(cache.write("file", ""));
+  EXPECT_EQ(without.status, 0);
+  EXPECT_TRUE(contains(squeezed(without.err), "there is nowhere to keep them"));
+}
+
 TEST(RunBlasTests, ARefusedCallHasNoWorkAndHidesNoLaterOne) {
   for (const std::string way : {"refused", "throw", "longjmp"}) {
     const Profiled result = profiled("process_subject " + way);

@@ -1,8 +1,7 @@
-#include "peaks/kept_peaks.hpp"
-
 #include <fstream>
 
-#include "peaks/peak_store.hpp"
+#include "peaks/process_peaks.hpp"
+#include "probes/host_probes.hpp"
 #include "reports/sample.hpp"
 #include "runtime/process.hpp"
 #include "support/checks.hpp"
@@ -66,8 +65,13 @@ class KeptPeakTests : public testing::Test {
     return profile;
   }
 
-  static Profile with_peaks(Profile profile, int threads, bool may_probe = false) {
-    cli::add_kept_peaks(profile, threads, may_probe);
+  Profile with_peaks(Profile profile, int threads, bool may_probe = false) {
+    for (ExecutorProfile& executor : profile.executors) executor.hardware.gflops.threads = threads;
+    const cli::Probe probe = [&](int team) {
+      ++probes;
+      return peaks_for(team);
+    };
+    cli::add_kept_peaks(profile, may_probe ? probe : cli::Probe());
     return profile;
   }
 
@@ -80,6 +84,7 @@ class KeptPeakTests : public testing::Test {
   }
 
   const int cpus = detail::host::usable_processors().cpus;
+  int probes = 0;
   Scratch cache;
   ScopedVariables cache_home{{{"XDG_CACHE_HOME", cache.path().string()}}};
 };
@@ -102,9 +107,36 @@ TEST_F(KeptPeakTests, MissingOrDamagedPeaksAreProbedOnceIfThatIsAllowed) {
   EXPECT_TRUE(std::filesystem::is_empty(cache.path()));
   std::filesystem::create_directory(cache / "laptime");
   std::ofstream(PeakStore().file()) << R"({"format":"laptime-prof)";
-  const double first = gflops_of(with_peaks(blas_process(), 1, true)).fp64;
-  EXPECT_GT(first, 0);
-  EXPECT_EQ(gflops_of(with_peaks(blas_process(), 1, true)).fp64, first);
+  for (int run = 0; run < 2; ++run) {
+    EXPECT_EQ(gflops_of(with_peaks(blas_process(), 1, true)).fp64, 100);
+  }
+  EXPECT_EQ(probes, 1);
+}
+
+TEST_F(KeptPeakTests, TheHostsPeaksAreNoLimitForADeviceOrAMessage) {
+  keep_for_every_count();
+  PeakStore().keep({"cuda", "one GPU"}, {900, 0, 0, {}, 25});
+  Profile profile = blas_process();
+  std::vector<Region>& regions = profile.executors[0].regions;
+  for (const char* name : {"cublasDgemm NN 9x9x9", "cudaMemcpy HtoD", "MPI_Send"}) {
+    Region& call = regions.emplace_back(sample_region(name, 10));
+    call.bytes = 1e8;
+    if (name[0] == 'M') continue;
+    call.lane = "gpu";
+    call.device = call.host;
+  }
+  regions[1].flops = 5e8;
+  regions[1].precision = "fp64";
+  const std::string text = squeezed(printed(with_peaks(profile, 1)));
+  EXPECT_TRUE(contains(text, "50.0 50% fp64 cublasDgemm NN 9x9x9 @gpu"));
+  EXPECT_TRUE(contains(text, "10.0 50.0 cudaMemcpy HtoD @gpu"));
+  EXPECT_TRUE(contains(text, "10.0 40% link MPI_Send"));
+  EXPECT_FALSE(contains(text, "% memory"));
+
+  regions.erase(regions.begin());
+  std::filesystem::remove_all(cache / "laptime");
+  with_peaks(profile, 1, true);
+  EXPECT_EQ(probes, 0);
 }
 
 TEST_F(KeptPeakTests, ARankNeverProbesAndGetsItsPartOfTheNode) {
@@ -194,7 +226,7 @@ TEST_F(KeptPeakTests, ALauncherInsideTheCommandIsSeenInTheProfile) {
 }
 
 TEST_F(KeptPeakTests, TheStoreInterpolatesAndKeepsTheBetterMeasurement) {
-  const auto key = [](int threads) { return PeakKey{ExecutorKind::host, "any cores", threads}; };
+  const auto key = [](int threads) { return PeakKey{"host", "any cores", threads}; };
   PeakStore store;
   for (const int threads : {4, 8, 64}) PeakStore().keep(key(threads), peaks_for(threads));
   HardwareLimits unsteady = peaks_for(4);
@@ -205,9 +237,9 @@ TEST_F(KeptPeakTests, TheStoreInterpolatesAndKeepsTheBetterMeasurement) {
   EXPECT_EQ(store.interpolate(key(6)).value().gflops.fp64, 600);
   for (const int threads : {2, 20, 100}) EXPECT_FALSE(store.interpolate(key(threads))) << threads;
 
-  store.keep({ExecutorKind::cuda, "one GPU"}, {900, 0, 0, {}, 25});
-  EXPECT_EQ(with_peaks(blas_process(), 1).executors[0].hardware.link_gbs, 25);
-  store.keep({ExecutorKind::cuda, "another"}, {900, 0, 0, {}, 55});
+  store.keep({"cuda", "one GPU"}, {900, 0, 0, {}, 25});
+  EXPECT_EQ(store.link_gbs(), 25);
+  store.keep({"cuda", "another"}, {900, 0, 0, {}, 55});
   EXPECT_EQ(store.link_gbs(), 0);
 }
 

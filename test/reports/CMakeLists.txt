@@ -1,4 +1,5 @@
 target_sources(laptime_tests PRIVATE
+  answer_test.cpp
   diff_test.cpp
   history_test.cpp
   lanes_counters_test.cpp

@@ -109,12 +109,12 @@ Profile four_ranks() {
   return all;
 }
 
-TEST(RankTests, EachRegionShowsItsSpreadOverTheRanksThatRanIt) {
+TEST(RankTests, EachRegionShowsItsSpreadOverAllRanks) {
   const std::string text = table(four_ranks());
   EXPECT_TRUE(contains(text, "compute 20 80.0 ms"));
   EXPECT_TRUE(contains(text, "compute 10.0 ms 2.00 ms 2.00 ms 10.0 ms 10.0 ms"));
   EXPECT_TRUE(contains(text, "compute 4/4 10.0 ms 20.0 ms 50.0 ms 2 150%"));
-  EXPECT_TRUE(contains(text, "write 1/4 4.00 ms 4.00 ms 4.00 ms 1 0%"));
+  EXPECT_TRUE(contains(text, "write 1/4 0 1.00 ms 4.00 ms 1 300%"));
   EXPECT_TRUE(contains(text, "Ranks are unbalanced: \"compute\" takes 50.0 ms on rank 2"));
   const Scratch folder;
   four_ranks().save(folder / "p.csv");

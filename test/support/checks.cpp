@@ -63,9 +63,11 @@ fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_pat
 
 Outcome run(const Scratch& folder, const std::string& command) {
   const Scratch streams;
+  // Not the user's cache, and one for all tests, so that the peaks are measured only once.
+  const fs::path cache = program_folder().parent_path() / "test-cache";
   const std::string line = "cd '" + folder.path().string() + "' && PATH='" +
                            program_folder().string() + "':\"$PATH\" && export XDG_CACHE_HOME='" +
-                           (streams / "cache").string() + "' && (" + command + ") </dev/null >'" +
+                           cache.string() + "' && (" + command + ") </dev/null >'" +
                            (streams / "out").string() + "' 2>'" + (streams / "err").string() + "'";
   const int status = std::system(line.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(streams / "out"),

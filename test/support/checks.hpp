@@ -81,8 +81,7 @@ struct Outcome {
   std::string err;
 };
 
-/// Runs a shell command in `folder`, with the programs beside this one first on the PATH, and
-/// with an empty cache in place of the user's.
+/// Runs a shell command in `folder`, with the programs beside this one first on the PATH.
 Outcome run(const Scratch& folder, const std::string& command);
 
 /// Where this test program is.

@@ -48,7 +48,7 @@ std::vector<std::string> metadata_lines(const Profile& profile, const ReportOpti
 }
 
 /// What belongs to the whole profile, and stands before and after its sections.
-struct Frame {
+struct Surroundings {
   std::vector<std::string> open;
   std::optional<WholeRun> run;
   std::vector<std::string> metadata;
@@ -82,16 +82,17 @@ void write_report(std::ostream& out, const Profile& profile, const ReportOptions
     }
     return;
   }
-  const Frame frame{open_regions(profile, sections), whole_run(profile),
-                    metadata_lines(profile, options)};
-  frame.write_start(page);
+  const Surroundings around{open_regions(profile, sections), whole_run(profile),
+                            metadata_lines(profile, options)};
+  around.write_start(page);
   if (sections.empty()) page.paragraph("No executors were profiled.");
   for (const Section& section : sections) {
     const SectionReport report(section, options);
     const std::optional<std::size_t>& most = options.most_lines;
-    report.write(page, most ? report.detail_for(*most - std::min(frame.lines(), *most)) : Detail{});
+    report.write(page,
+                 most ? report.detail_for(*most - std::min(around.lines(), *most)) : Detail{});
   }
-  page.list(frame.metadata);
+  page.list(around.metadata);
 }
 
 void write_table(std::ostream& out, const Profile& profile) { write_report(out, profile, {}); }
