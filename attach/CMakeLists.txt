@@ -44,9 +44,20 @@ laptime_attached_code_options(laptime_attach_profiling)
 set_target_properties(laptime_attach_profiling PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24 EXPORT_COMPILE_COMMANDS OFF)
 
+# And one of the code that opens CUPTI at run time.
+get_target_property(cupti_sources laptime_cupti SOURCES)
+list(TRANSFORM cupti_sources PREPEND ${PROJECT_SOURCE_DIR}/executors/)
+add_library(laptime_attach_cupti OBJECT ${cupti_sources})
+laptime_attach_options(laptime_attach_cupti)
+laptime_attached_code_options(laptime_attach_cupti)
+target_include_directories(laptime_attach_cupti PUBLIC ${PROJECT_SOURCE_DIR}/executors/src)
+target_link_libraries(laptime_attach_cupti PRIVATE $<TARGET_NAME_IF_EXISTS:laptime_cupti_headers>)
+set_target_properties(laptime_attach_cupti PROPERTIES
+  POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON EXPORT_COMPILE_COMMANDS OFF)
+
 laptime_add_attach_module(laptime_attach
   src/interposer/entries.cpp src/interposer/real_symbols.cpp
-  src/session/library_call.cpp src/session/session.cpp src/session/shapes.cpp
+  src/session/kernels.cpp src/session/library_call.cpp src/session/session.cpp src/session/shapes.cpp
   src/blas/calls.cpp src/blas/decoder.cpp src/blas/library_threads.cpp
   src/kokkos/calls.cpp src/kokkos/kernel_names.cpp src/kokkos/tool.cpp
   src/mpi/calls.cpp
@@ -54,7 +65,8 @@ laptime_add_attach_module(laptime_attach
   src/ranges/calls.cpp src/ranges/nested.cpp src/ranges/nvtx.cpp src/ranges/overlapping.cpp
   src/process/calls.cpp)
 laptime_attached_code_options(laptime_attach)
-target_link_libraries(laptime_attach PRIVATE laptime_attach_profiling Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(laptime_attach PRIVATE
+  laptime_attach_cupti laptime_attach_profiling Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(laptime_attach PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
 set_target_properties(laptime_attach PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

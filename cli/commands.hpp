@@ -14,6 +14,7 @@ struct RunArguments {
   std::vector<std::string> outputs;
   std::vector<std::string> without;
   std::optional<double> overhead_percent;
+  bool kernels = false;
 };
 
 struct ReportArguments {

@@ -3,10 +3,12 @@
 #include <laptime/core/peaks.hpp>
 #include <set>
 
+#include "cupti/cupti.hpp"
 #include "model/text.hpp"
 #include "output.hpp"
 #include "peaks/peak_store.hpp"
 #include "probes/host_probes.hpp"
+#include "runtime/listeners/markers.hpp"
 #include "runtime/process.hpp"
 #include "solve.hpp"
 
@@ -94,6 +96,20 @@ class DeviceSurvey {
                              : "not measured now, as another rank or process is measuring them";
 };
 
+/// It comes after the probes, since launches may stay slower once CUPTI has started.
+void show_tools() {
+  const detail::markers::Availability markers = detail::markers::availability();
+  print_field("NVTX", markers.has_nvtx ? "available"
+                                       : "not available: laptime was built without its headers");
+  print_field("ROCTX",
+              markers.has_roctx ? "available" : "not available: its library was not found");
+  try {
+    print_field("CUPTI", "available: " + detail::cupti::describe_library());
+  } catch (const Error& error) {
+    print_field("CUPTI", std::string("not available: ") + error.what());
+  }
+}
+
 }  // namespace
 
 ExitStatus run_host_probe(int threads, const std::string& file) {
@@ -113,6 +129,7 @@ ExitStatus run_devices() {
     }
   }
   survey.show_outcome();
+  show_tools();
   return done;
 }
 

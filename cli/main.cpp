@@ -76,6 +76,8 @@ CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
          "Sample short calls to keep profiling within this share (default 0: time every call)")
       ->check(CLI::Range(0.0, 100.0).description(""))
       ->type_name("PERCENT");
+  run.add_flag("--kernels", arguments.kernels,
+               "List each region's CUDA kernels, and take its device time from them");
   run.add_option("--without", arguments.without, "Leave out a family of calls; repeatable")
       ->transform(CLI::IsMember(
           std::vector<std::string>(attach::family_names.begin(), attach::family_names.end()),

@@ -116,7 +116,7 @@ class TimedSolve {
     solver_options.on_iteration = [&](int iteration, double residual) {
       if (progress) progress->note(iteration, residual);
     };
-    const ProfilingOptions options = profiling_options(arguments_);
+    ProfilingOptions options = profiling_options(arguments_);
     executor_.enable_profiling(options);
     Solver solver(matrix_, solver_options);
     facts_.metadata["solver"] = to_string(solver.method());
@@ -130,6 +130,7 @@ class TimedSolve {
     solver.solve(b_, x_, warm_up_iterations);
     x_.fill(0);
     executor_.synchronize();
+    options.kernels = arguments_.activity && executor_.kind() != ExecutorKind::host;
     executor_.enable_profiling(options);
 
     progress.emplace();

@@ -46,7 +46,7 @@ if(with_cupti)
     src/cupti/session.cpp)
   target_link_libraries(laptime_cupti PRIVATE laptime_cupti_headers)
   if(LAPTIME_CUPTI_LIBRARY_DIR)
-    target_compile_definitions(laptime_cupti PRIVATE
+    target_compile_definitions(laptime_cupti_headers INTERFACE
       LAPTIME_CUPTI_FOLDER="${LAPTIME_CUPTI_LIBRARY_DIR}")
   endif()
 else()

@@ -16,6 +16,8 @@ inline constexpr const char* folder_variable = "LAPTIME_RUN_FOLDER";
 inline constexpr const char* without_variable = "LAPTIME_RUN_WITHOUT";
 /// Set if a timeline is wanted.
 inline constexpr const char* timeline_variable = "LAPTIME_RUN_TIMELINE";
+/// The library that the CUDA driver starts as its tool. It is laptime's if kernels are wanted.
+inline constexpr const char* cuda_tool_variable = "CUDA_INJECTION64_PATH";
 
 /// A process makes this file in the folder if it could not wrap a function.
 inline constexpr const char* missed_functions_file = "missed";

@@ -81,7 +81,7 @@ void ask_for_saves(Variables& variables, const WatchOptions& options, const fs::
   variables.set("LAPTIME_SIGNAL", asked.signal != 0 ? std::to_string(asked.signal) : "");
 }
 
-/// NVTX and Kokkos each load one tool, which a variable names. The user's own comes first.
+/// NVTX, Kokkos and CUDA each load one tool, which a variable names. The user's own comes first.
 class ToolPlaces {
  public:
   ToolPlaces(Variables& variables, const WatchOptions& options, std::string attached_path)
@@ -91,6 +91,12 @@ class ToolPlaces {
     constexpr const char* variable = "NVTX_INJECTION64_PATH";
     if (is_left_out(attach::Family::ranges)) return leave(variable);
     if (is_free(variable, "NVTX ranges")) variables_.set(variable, attached_path_);
+  }
+
+  void take_cuda() {
+    if (!options_.kernels) return leave(attach::cuda_tool_variable);
+    if (is_free(attach::cuda_tool_variable, "CUDA kernels"))
+      variables_.set(attach::cuda_tool_variable, attached_path_);
   }
 
   void take_kokkos() {
@@ -161,6 +167,7 @@ AttachedEnvironment attached_environment(const WatchOptions& options, const fs::
   ToolPlaces tools(variables, options, attached_path);
   tools.take_nvtx();
   tools.take_kokkos();
+  tools.take_cuda();
   return {std::move(variables).entries(), std::move(tools).conflicts()};
 }
 

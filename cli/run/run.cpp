@@ -100,6 +100,7 @@ int run_command(const RunArguments& arguments) try {
   const std::vector<std::string> files = files_to_write(arguments.outputs);
   const auto any_file = [&](auto has) { return std::any_of(files.begin(), files.end(), has); };
   WatchOptions options{arguments.command, false, arguments.without, arguments.overhead_percent};
+  options.kernels = arguments.kernels;
   options.timeline =
       any_file([](const std::string& file) { return detail::output_format(file).is_trace(); });
   options.on_start = [&] {

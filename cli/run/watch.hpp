@@ -14,6 +14,7 @@ struct WatchOptions {
   std::vector<std::string> without{};  ///< Names of families.
   std::optional<double> overhead_percent{};
   bool timeline = false;
+  bool kernels = false;
   /// Called once the command has started.
   std::function<void()> on_start{};
   /// Given the profile so far, soon at first and then as LAPTIME_INTERVAL and LAPTIME_SIGNAL say.

@@ -1,5 +1,6 @@
 // The Kokkos tool, after Kokkos_Profiling_C_Interface.h. No callback is given a stream, so Kokkos
-// is left to fence before those of kernels and regions, and all times are the host's.
+// is left to fence before those of kernels and regions, and all times are the host's. Only
+// while CUPTI records the kernels are the fences declined.
 
 #include <dlfcn.h>
 #include <fmt/format.h>
@@ -11,6 +12,7 @@
 #include "ranges/kept_text.hpp"
 #include "ranges/nested.hpp"
 #include "ranges/overlapping.hpp"
+#include "session/kernels.hpp"
 #include "session/session.hpp"
 
 namespace laptime::attach::kokkos {
@@ -23,6 +25,11 @@ struct Space {
 
 using Fence = void (*)(std::uint32_t device);
 
+struct Settings {
+  bool requires_global_fencing;
+  bool unused[255];
+};
+
 struct Actions {
   Fence fence;
   void (*unused[31])();
@@ -32,14 +39,15 @@ namespace {
 
 const char owner_of_stacks = 0;
 constexpr nested::Stack regions{&owner_of_stacks, 0};
-constexpr nested::Stack kernels{&owner_of_stacks, 1};
+constexpr nested::Stack parallel_calls{&owner_of_stacks, 1};
 constexpr nested::Stack copies{&owner_of_stacks, 2};
 
 SharedMap<std::uint32_t, const std::string*> section_names;
 std::atomic<std::uint32_t> last_section{0};
 std::atomic<bool> is_the_tool{false};
 std::atomic<Fence> fence{nullptr};
-__thread bool is_copying_on_gpu = false;
+std::atomic<bool> are_fences_declined{false};
+__thread bool copy_needs_fence = false;
 
 /// Being preloaded, this library also gets the calls that the user's own tool makes to itself.
 /// This gives that tool's function, or null.
@@ -55,14 +63,16 @@ decltype(own) of_other_tool(const char* name) noexcept {
   });
 }
 
-bool is_gpu(std::uint32_t device) noexcept {
+/// Whether only a fence can tell how long work on `device` takes.
+bool needs_fences(std::uint32_t device) noexcept {
   enum Backend : std::uint32_t { cuda = 2, hip = 3, openmp_target = 4, sycl = 7, openacc = 8 };
   const std::uint32_t backend = device >> 24;
-  return backend == cuda || backend == hip || backend == openmp_target || backend == sycl ||
-         backend == openacc;
+  return (backend == cuda && !are_fences_declined) || backend == hip || backend == openmp_target ||
+         backend == sycl || backend == openacc;
 }
 
-bool is_gpu(const Space& space) noexcept {
+bool needs_fences(const Space& space) noexcept {
+  if (are_fences_declined && space.name().rfind("Cuda", 0) == 0) return false;
   constexpr std::string_view backends[]{"Cuda", "HIP", "OpenMPTarget", "SYCL", "OpenACC"};
   return std::any_of(std::begin(backends), std::end(backends),
                      [&](std::string_view backend) { return space.name().rfind(backend, 0) == 0; });
@@ -73,13 +83,27 @@ void warn_of_fences() noexcept {
   if (has_warned.load(std::memory_order_relaxed) || has_warned.exchange(true)) return;
   warn(
       "Kokkos fences the GPU around each kernel, region and copy while it is profiled. Their times "
-      "include the launch and the fence, and nothing overlaps. `--without kokkos` avoids that.");
+      "include the launch and the fence, and nothing overlaps. On CUDA, `--kernels` avoids that; "
+      "so "
+      "does `--without kokkos`.");
 }
 
+void fence_now() noexcept {
+  if (const Fence wait = fence) wait(0);
+}
+
+/// Kernels end in the reverse order of their beginnings, so `id` is free to say whether laptime
+/// must make up for the fences that it declined.
 void begin_kernel(RegionName name, std::uint32_t device, std::uint64_t* id) noexcept {
-  *id = 0;  // Kernels end in the reverse order of their beginnings.
-  if (is_gpu(device)) warn_of_fences();
-  nested::push(kernels, readable_kernel_name(name.text()));
+  if (needs_fences(device)) warn_of_fences();
+  *id = needs_fences(device) && are_fences_declined ? 1 : 0;
+  if (*id != 0) fence_now();
+  nested::push(parallel_calls, readable_kernel_name(name.text()));
+}
+
+void end_kernel(std::uint64_t id) noexcept {
+  if (id != 0) fence_now();
+  nested::pop(parallel_calls);
 }
 
 /// Kokkos's two labels for the value that fills a view, or that is read from one.
@@ -91,8 +115,8 @@ bool is_scalar(RegionName label) noexcept {
 void begin_copy(const Space& to, RegionName to_label, const Space& from, RegionName from_label,
                 std::uint64_t size) noexcept try {
   const detail::KeptErrno kept;
-  is_copying_on_gpu = is_gpu(to) || is_gpu(from);
-  if (is_copying_on_gpu) warn_of_fences();
+  copy_needs_fence = needs_fences(to) || needs_fences(from);
+  if (copy_needs_fence) warn_of_fences();
   const bool has_scalar = is_scalar(to_label) || is_scalar(from_label);
   const bool is_transfer = !has_scalar && to.name() != from.name();
   fmt::memory_buffer name;
@@ -134,6 +158,15 @@ void kokkosp_init_library(int order, std::uint64_t version, std::uint32_t count,
   profiler();
 }
 
+// Kokkos has started its devices by now, so one that uses CUDA has started CUPTI too.
+void kokkosp_request_tool_settings(std::uint32_t count, Settings* settings) {
+  if (const auto other = of_other_tool<kokkosp_request_tool_settings>(__func__))
+    return other(count, settings);
+  if (count == 0 || !kernels::are_recorded()) return;
+  settings->requires_global_fencing = false;
+  are_fences_declined = true;
+}
+
 void kokkosp_provide_tool_programming_interface(std::uint32_t count, Actions actions) {
   if (const auto other = of_other_tool<kokkosp_provide_tool_programming_interface>(__func__))
     return other(count, actions);
@@ -158,7 +191,7 @@ void kokkosp_begin_parallel_for(const char* name, std::uint32_t device, std::uin
 
 void kokkosp_end_parallel_for(std::uint64_t id) {
   if (const auto other = of_other_tool<kokkosp_end_parallel_for>(__func__)) return other(id);
-  nested::pop(kernels);
+  end_kernel(id);
 }
 
 void kokkosp_begin_parallel_reduce(const char* name, std::uint32_t device, std::uint64_t* id) {
@@ -169,7 +202,7 @@ void kokkosp_begin_parallel_reduce(const char* name, std::uint32_t device, std::
 
 void kokkosp_end_parallel_reduce(std::uint64_t id) {
   if (const auto other = of_other_tool<kokkosp_end_parallel_reduce>(__func__)) return other(id);
-  nested::pop(kernels);
+  end_kernel(id);
 }
 
 void kokkosp_begin_parallel_scan(const char* name, std::uint32_t device, std::uint64_t* id) {
@@ -180,7 +213,7 @@ void kokkosp_begin_parallel_scan(const char* name, std::uint32_t device, std::ui
 
 void kokkosp_end_parallel_scan(std::uint64_t id) {
   if (const auto other = of_other_tool<kokkosp_end_parallel_scan>(__func__)) return other(id);
-  nested::pop(kernels);
+  end_kernel(id);
 }
 
 void kokkosp_begin_deep_copy(Space to, const char* to_label, const void* to_data, Space from,
@@ -193,8 +226,7 @@ void kokkosp_begin_deep_copy(Space to, const char* to_label, const void* to_data
 void kokkosp_end_deep_copy() {
   if (const auto other = of_other_tool<kokkosp_end_deep_copy>(__func__)) return other();
   // Kokkos does not fence here, and a copy that is merely queued would seem impossibly fast.
-  const Fence wait = fence;
-  if (std::exchange(is_copying_on_gpu, false) && wait != nullptr) wait(0);
+  if (std::exchange(copy_needs_fence, false)) fence_now();
   nested::pop(copies);
 }
 

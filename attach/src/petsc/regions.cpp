@@ -7,6 +7,7 @@
 #include "petsc/library.hpp"
 #include "ranges/kept_text.hpp"
 #include "ranges/nested.hpp"
+#include "session/kernels.hpp"
 #include "session/session.hpp"
 
 namespace laptime::attach::petsc::regions {
@@ -69,10 +70,11 @@ __thread FlopCounter flop_counter{};
 void warn_once_of_gpu() noexcept {
   const double* const flops = gpu_flops.load(std::memory_order_relaxed);
   if (flops == nullptr || *flops == 0 || gpu_flops.exchange(nullptr) == nullptr) return;
+  if (kernels::are_recorded()) return;
   warn(
       "PETSc ran on a GPU, but its events are timed on the host. Those that only queue kernels "
-      "seem "
-      "too fast, unless -log_view and -log_view_gpu_time make them wait.");
+      "seem too fast, unless -log_view and -log_view_gpu_time make them wait. On CUDA, --kernels "
+      "times their kernels instead.");
 }
 
 /// Gives the flops since the last beginning or end to the innermost event or stage.

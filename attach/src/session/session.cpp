@@ -17,6 +17,7 @@
 #include "runtime/file_names.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/saving/complain.hpp"
+#include "session/kernels.hpp"
 #include "variables.hpp"
 
 namespace laptime::attach {
@@ -60,6 +61,7 @@ class Session {
       return;
     }
     if (folder == nullptr) profiler_.set_label(detail::process_label);
+    options.kernels = kernels::prepare(profiler_);
     profiler_.enable(options);
     recording_process = getpid();
     pthread_atfork(nullptr, nullptr, [] { recording_process = getpid(); });

@@ -1,5 +1,7 @@
 #include "cupti/receiver.hpp"
 
+#include "backends/fork_safety.hpp"
+
 namespace laptime::detail::cupti {
 
 Receiver& Receiver::instance() {
@@ -12,7 +14,7 @@ void CUPTIAPI Receiver::lend(std::uint8_t** buffer, std::size_t* size, std::size
   constexpr std::size_t buffer_bytes = std::size_t{4} << 20;
   *buffer = nullptr;
   *size = *most_records = 0;
-  if (instance().process.is_inherited()) return;
+  if (instance().is_inherited()) return;
   try {
     std::unique_ptr<std::uint8_t[]> made(new std::uint8_t[buffer_bytes]);
     const std::uint8_t* const address = made.get();
@@ -27,7 +29,7 @@ void CUPTIAPI Receiver::lend(std::uint8_t** buffer, std::size_t* size, std::size
 void CUPTIAPI Receiver::take(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
                              std::size_t /*size*/, std::size_t valid_bytes) {
   Receiver& receiver = instance();
-  if (buffer == nullptr || receiver.process.is_inherited()) return;
+  if (buffer == nullptr || receiver.is_inherited()) return;
   std::unique_lock lending(receiver.lending_mutex);
   const auto owned = receiver.lent.extract(buffer);
   lending.unlock();

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <unistd.h>
+
+#include <memory>
 #include <mutex>
 #include <optional>
 
-#include "backends/fork_safety.hpp"
 #include "cupti/decoder.hpp"
 
 namespace laptime::detail::cupti {
@@ -18,7 +20,8 @@ struct Receiver {
                             std::size_t size, std::size_t valid_bytes);
 
   /// A forked child of a process that has traced must leave CUPTI alone.
-  OwningProcess process;
+  bool is_inherited() const noexcept { return process != getpid(); }
+  const pid_t process = getpid();
 
   /// Apart from the next, so that the application's threads never wait for a buffer to be decoded.
   std::mutex lending_mutex;

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "backends/fork_safety.hpp"
 #include "cupti/cupti.hpp"
 #include "cupti/receiver.hpp"
 #include "runtime/kernel_sums.hpp"
@@ -16,7 +17,7 @@ namespace {
 std::atomic<bool> program_is_exiting{false};
 std::atomic<bool> is_subscribed{false};
 
-bool may_call() { return !program_is_exiting && !Receiver::instance().process.is_inherited(); }
+bool may_call() { return !program_is_exiting && !Receiver::instance().is_inherited(); }
 
 /// Handlers run in reverse order, so call this once CUPTI has started and registered its own.
 void watch_for_exit() {

@@ -8,15 +8,17 @@ namespace laptime::detail {
 
 void add_launches(KernelTimes& sum, const KernelTimes& more) noexcept {
   if (more.calls == 0) return;
+  const bool keeps_spread = has_spread(sum) && has_spread(more);
   const auto before = static_cast<double>(sum.calls);
   const auto added = static_cast<double>(more.calls);
-  const double shift_ms = before > 0 ? more.total_ms / added - sum.total_ms / before : 0;
+  const double shift_ms = before > 0 ? mean_ms(more) - mean_ms(sum) : 0;
   const double squares = std::max(before - 1, 0.0) * sum.deviation_ms * sum.deviation_ms +
                          (added - 1) * more.deviation_ms * more.deviation_ms +
                          shift_ms * shift_ms * before * added / (before + added);
   sum.deviation_ms = std::sqrt(squares / std::max(before + added - 1, 1.0));
   sum.min_ms = before > 0 ? std::min(sum.min_ms, more.min_ms) : more.min_ms;
   sum.max_ms = std::max(sum.max_ms, more.max_ms);
+  if (!keeps_spread) sum.deviation_ms = sum.min_ms = sum.max_ms = 0;
   sum.total_ms += more.total_ms;
   sum.calls += more.calls;
 }

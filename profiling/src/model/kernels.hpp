@@ -10,6 +10,15 @@ void add_launches(KernelTimes& sum, const KernelTimes& more) noexcept;
 
 inline KernelTimes one_launch(double ms) { return {{}, 1, ms, ms, ms, 0}; }
 
+inline double mean_ms(const KernelTimes& kernel) noexcept {
+  return kernel.calls > 0 ? kernel.total_ms / static_cast<double>(kernel.calls) : 0;
+}
+
+/// A file written by another program may have only calls and a total.
+inline bool has_spread(const KernelTimes& kernel) noexcept {
+  return kernel.max_ms > 0 || kernel.total_ms == 0;
+}
+
 /// The entry for `name`, which is added if need be. Past the limit it is one for all the others.
 KernelTimes& kernel_named(std::vector<KernelTimes>& kernels, std::string_view name);
 

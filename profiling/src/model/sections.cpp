@@ -208,7 +208,10 @@ void add_rows(Section& section, const Merger& merger, std::vector<PerExecutor>& 
 
 ShortNames short_names_of(const Section& section) {
   std::vector<std::string_view> names;
-  for (const Row& row : section.rows) names.emplace_back(row.region.name);
+  for (const Row& row : section.rows) {
+    names.emplace_back(row.region.name);
+    for (const KernelTimes& kernel : row.region.kernels) names.emplace_back(kernel.name);
+  }
   for (const Region& span : section.summary.spans) names.emplace_back(span.name);
   return ShortNames(std::move(names));
 }

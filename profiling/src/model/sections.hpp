@@ -139,7 +139,7 @@ struct Section {
   /// run at the same time as the main thread, so the sum of both would be no base for shares.
   std::vector<ThreadGroup> groups;
   RankSpread timer_spread;
-  ShortNames short_names;          ///< Of the rows and the spans.
+  ShortNames short_names;          ///< Of the rows, their kernels and the spans.
   std::size_t missing_ranks = 0;   ///< Of the job, which left no profile.
   std::optional<Outside> outside;  ///< Of the whole profile, so only the first section has it.
 

@@ -21,8 +21,9 @@ namespace {
 
 struct Account {
   KernelTree tree;
-  std::shared_ptr<Tracer> tracer{};  ///< Null unless it is recording.
-  std::vector<std::string> warnings{};
+  std::shared_ptr<Tracer> tracer{};     ///< Null unless it is recording.
+  std::string failure{};                ///< Of the last start.
+  std::vector<std::string> warnings{};  ///< Of tracers that have stopped.
 };
 
 using Recording = std::vector<std::shared_ptr<ProfilerState>>;
@@ -93,12 +94,12 @@ CallTag tag_of(ProfilerState& profiler, bool has_just_opened) {
 
 void start(const std::shared_ptr<ProfilerState>& profiler) {
   std::shared_ptr<Tracer> tracer;
-  std::vector<std::string> warnings;
+  std::string failure;
   try {
     if (!profiler->start_tracer) throw TracingUnavailable("that needs a CUDA executor");
     tracer = profiler->start_tracer();
   } catch (const TracingUnavailable& error) {
-    warnings.push_back(fmt::format("Kernels were not recorded: {}.", error.what()));
+    failure = fmt::format("Kernels were not recorded: {}.", error.what());
   }
   books_once.get([] { return Books(); });
   with_books([&](Books& books) {
@@ -106,7 +107,8 @@ void start(const std::shared_ptr<ProfilerState>& profiler) {
         books.accounts.try_emplace(profiler.get(), Account{KernelTree(profiler->is_asynchronous())})
             .first->second;
     if (account.tracer != nullptr) return;  // Another thread was quicker.
-    if (tracer == nullptr) return account.warnings.swap(warnings);
+    account.failure.swap(failure);
+    if (tracer == nullptr) return;
     books.recording.push_back(profiler);
     account.tracer = std::move(tracer);
     markers::set_tracing(markers::kernel_tags, true);
@@ -242,6 +244,7 @@ ExecutorProfile snapshot(ProfilerState& profiler, const SnapshotRequest& request
   } else if (const Account* account = books->find(profiler)) {
     account->tree.add_to(executor, request.has_read_device || account->tracer == nullptr);
     if (warnings.empty()) warnings = account->warnings;
+    if (!account->failure.empty()) warnings.push_back(account->failure);
   }
   executor.warnings.insert(executor.warnings.end(), warnings.begin(), warnings.end());
   return executor;

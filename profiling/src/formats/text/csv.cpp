@@ -8,6 +8,7 @@
 
 #include "formats/formats.hpp"
 #include "model/figures.hpp"
+#include "model/kernels.hpp"
 #include "model/lanes.hpp"
 #include "model/merge.hpp"
 #include "model/rates.hpp"
@@ -98,8 +99,20 @@ std::string span_cells(const Section& section, const Region& span) {
                      rates_cells(span_rates(span)));
 }
 
-/// The columns for lanes, sums, precision and counters. Each kind is there only if some row needs
-/// it.
+/// Nor has a kernel's, which follows its region's.
+std::string kernel_cells(const Section& section, const Row& row, const KernelTimes& kernel) {
+  const auto spread = [&](double ms) {
+    return has_spread(kernel) ? fmt::format("{:.9g}", ms) : "";
+  };
+  return fmt::format("{0},{1},{2},,{3},{3},,,,,,,{4},{5:.9g},,,{6},,,{7},,,{8},,,,,,,",
+                     text_cell(section.summary.label),
+                     text_cell(fmt::format("{} > {} (kernel)", section.path(row), kernel.name)),
+                     text_cell(kernel.name), kernel.calls, times_cells(nullptr), kernel.total_ms,
+                     spread(kernel.min_ms), spread(kernel.max_ms), rates_cells(std::nullopt));
+}
+
+/// The columns for lanes, sums, precision, kernels and counters. Each kind is there only if some
+/// row needs it.
 class OptionalColumns {
  public:
   explicit OptionalColumns(const std::vector<Section>& sections) {
@@ -107,6 +120,7 @@ class OptionalColumns {
       for (const Row& row : section.rows) {
         has_lanes_ |= !row.region.lane.empty();
         has_precision_ |= !precision_of(row).empty();
+        has_kernels_ |= row.region.busy_ms > 0 || !row.region.kernels.empty();
         has_sums_ |= row.device_sum.has_value();
         for (const Count& count : row.counts) {
           if (counters_.size() < most_counters) counters_.insert(count.name);
@@ -120,6 +134,7 @@ class OptionalColumns {
         has_lanes_ ? ",lane,lane_total_ms,lane_hidden_ms,lane_waited_ms,lane_estimated" : "";
     if (has_sums_) text += ",device_sum_ms,device_sum_estimated";
     if (has_precision_) text += ",precision";
+    if (has_kernels_) text += ",busy_ms,idle_ms,kernel_deviation_ms";
     for (const std::string& name : counters_) {
       for (const char* figure : {"count:", "per_s:", "ms_each:"}) {
         text += ',' + text_cell(figure + name);
@@ -129,13 +144,15 @@ class OptionalColumns {
   }
 
   /// `lanes` are those of the row's section.
-  std::string cells(const Row& row, const std::vector<Overlap>& lanes) const {
+  std::string cells(const Row& row, const std::vector<Overlap>& lanes,
+                    const KernelTimes* kernel = nullptr) const {
     std::string text = has_lanes_ ? lane_cells(row.region.lane, lanes) : "";
     if (has_sums_) {
       const std::optional<Total>& sum = row.device_sum;
       text += sum ? fmt::format(",{:.9g},{}", sum->ms, sum->estimated) : ",,";
     }
     if (has_precision_) text.append(",").append(precision_of(row));
+    if (has_kernels_) text += use_cells(row.region, kernel);
     auto count = row.counts.begin();  // They are in order of name too.
     for (const std::string& name : counters_) {
       while (count != row.counts.end() && count->name < name) ++count;
@@ -155,6 +172,14 @@ class OptionalColumns {
     return row.rates ? row.rates->precision : "";
   }
 
+  static std::string use_cells(const Region& region, const KernelTimes* kernel) {
+    if (kernel != nullptr && has_spread(*kernel))
+      return fmt::format(",,,{:.9g}", kernel->deviation_ms);
+    if (region.busy_ms <= 0) return ",,,";
+    return fmt::format(",{:.9g},{},", region.busy_ms,
+                       region.idle_ms ? fmt::format("{:.9g}", *region.idle_ms) : "");
+  }
+
   static std::string lane_cells(const std::string& name, const std::vector<Overlap>& lanes) {
     const auto lane = std::lower_bound(
         lanes.begin(), lanes.end(), name,
@@ -169,6 +194,7 @@ class OptionalColumns {
   bool has_lanes_ = false;
   bool has_sums_ = false;
   bool has_precision_ = false;
+  bool has_kernels_ = false;
   std::set<std::string> counters_;
 };
 
@@ -240,6 +266,9 @@ void write_csv(std::ostream& out, const Profile& profile) {
     const std::vector<Overlap> lanes = overlaps(section);
     for (const Row& row : section.rows) {
       write_row(region_cells(section, row), row.region, optional.cells(row, lanes));
+      for (const KernelTimes& kernel : row.region.kernels) {
+        write_row(kernel_cells(section, row, kernel), {}, optional.cells({}, {}, &kernel));
+      }
     }
     for (const Region& span : section.summary.spans) {
       write_row(span_cells(section, span), span, no_region);

@@ -43,14 +43,19 @@ std::vector<const Row*> listed_rows(const Trees& trees) {
 
 /// Such as "Solver<...>::apply = Solver<double, int>::apply". Lost blanks are not worth a line.
 std::vector<std::string> full_names(const Section& section,
-                                    const std::vector<const Region*>& regions) {
+                                    const std::vector<const Region*>& regions, bool with_kernels) {
   std::vector<std::string> lines;
   std::set<std::string_view> listed;
-  for (const Region* region : regions) {
-    const std::string name = section.short_names.of(region->name);
-    if (name != without_outer_blanks(region->name) && listed.insert(region->name).second) {
-      lines.push_back(fmt::format("{} = {}", name, region->name));
+  const auto add = [&](const std::string& full) {
+    const std::string name = section.short_names.of(full);
+    if (name != without_outer_blanks(full) && listed.insert(full).second) {
+      lines.push_back(fmt::format("{} = {}", name, full));
     }
+  };
+  for (const Region* region : regions) {
+    add(region->name);
+    if (!with_kernels) continue;
+    for (const KernelTimes& kernel : region->kernels) add(kernel.name);
   }
   return lines;
 }
@@ -117,6 +122,8 @@ void SectionReport::write_tables(Page& page, const Detail& detail, const Trees& 
   }
   page.list(first_of(describe_lanes(section_), detail.entries, "lanes"));
   if (detail.has_every_table) write_per_call(page, section_, trees);
+  write_device_use(page, section_, listed_rows(trees), detail.entries);
+  write_kernels(page, section_, listed_rows(trees), detail.names);
   write_counters(page, section_, listed_rows(trees), detail.entries);
   write_spans(page, section_, detail.entries);
   write_timer(page, section_);
@@ -165,7 +172,7 @@ void SectionReport::write(Page& page, const Detail& detail) const {
   std::vector<const Region*> regions;
   for (const Row* row : rows) regions.push_back(&row->region);
   for (const Region& span : section_.summary.spans) regions.push_back(&span);
-  page.list(full_names(section_, regions), "Full names:");
+  page.list(full_names(section_, regions, true), "Full names:");
 }
 
 std::size_t SectionReport::lines_of(const Detail& detail) const {
@@ -225,7 +232,7 @@ void write_names_only(Page& page, const Section& section, const ReportOptions& o
   if (regions.empty()) {
     page.paragraph(options.filter.empty() ? "There are no names to list." : no_match(options));
   }
-  if (!options.most_lines) page.list(full_names(section, regions), "Full names:");
+  if (!options.most_lines) page.list(full_names(section, regions, false), "Full names:");
 }
 
 }  // namespace laptime::detail

@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "formats/text/cells.hpp"
+#include "model/kernels.hpp"
 #include "model/rates.hpp"
+#include "model/text.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -22,6 +25,21 @@ std::string path_of_short_names(const Section& section, const Row& row) {
     path.append(path.empty() ? "" : " > ").append(section.brief_name(*region));
   }
   return path;
+}
+
+/// Keeps the `most` items of the greatest weight, in their order. Gives how many there were.
+template <class Item, class Weight>
+std::size_t keep_heaviest(std::vector<Item>& items, std::size_t most, Weight weight) {
+  std::vector<std::size_t> order(items.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](std::size_t left, std::size_t right) {
+    return weight(items[left]) > weight(items[right]);
+  });
+  order.resize(std::min(most, order.size()));
+  std::sort(order.begin(), order.end());
+  std::vector<Item> kept;
+  for (const std::size_t index : order) kept.push_back(items[index]);
+  return std::exchange(items, std::move(kept)).size();
 }
 
 }  // namespace
@@ -41,6 +59,50 @@ void write_counters(Page& page, const Section& section, const std::vector<const 
     }
   }
   write_with_rest(page, grid, counts, most);
+}
+
+void write_device_use(Page& page, const Section& section, const std::vector<const Row*>& rows,
+                      std::size_t most) {
+  std::vector<const Row*> busy;
+  std::copy_if(rows.begin(), rows.end(), std::back_inserter(busy), [](const Row* row) {
+    return row->region.busy_ms > 0 && !is_timed_by_kernels(row->region);
+  });
+  const std::size_t all = keep_heaviest(busy, most, [](const Row* row) {
+    return std::pair(row->region.idle_ms.value_or(0), row->region.busy_ms);
+  });
+  Grid grid("Device time", {"Busy", "Idle", "Idle share"});
+  for (const Row* row : busy) {
+    const double busy_ms = row->region.busy_ms;
+    const std::optional<double>& idle_ms = row->region.idle_ms;
+    grid.add_row(0, path_of_short_names(section, *row),
+                 {format_duration(busy_ms), idle_ms ? format_duration(*idle_ms) : "-",
+                  idle_ms ? share_cell({}, *idle_ms, busy_ms + *idle_ms) : "-"});
+  }
+  write_with_rest(page, grid, all, most);
+}
+
+void write_kernels(Page& page, const Section& section, const std::vector<const Row*>& rows,
+                   std::size_t most) {
+  std::vector<std::pair<const Row*, const KernelTimes*>> kernels;
+  for (const Row* row : rows) {
+    for (const KernelTimes& kernel : row->region.kernels) kernels.emplace_back(row, &kernel);
+  }
+  const std::size_t all =
+      keep_heaviest(kernels, most, [](const auto& entry) { return entry.second->total_ms; });
+  Grid grid("Kernel", {"Calls", "Total", "Mean", "Std dev", "Min", "Max"});
+  const Row* listed = nullptr;
+  for (const auto& [row, kernel] : kernels) {
+    if (std::exchange(listed, row) != row) grid.add_row(0, path_of_short_names(section, *row), {});
+    Cells cells{std::to_string(kernel->calls), format_duration(kernel->total_ms)};
+    if (kernel->calls > 1) cells.push_back(format_duration(mean_ms(*kernel)));
+    if (kernel->calls > 1 && has_spread(*kernel)) {
+      for (const double ms : {kernel->deviation_ms, kernel->min_ms, kernel->max_ms}) {
+        cells.push_back(format_duration(ms));
+      }
+    }
+    grid.add_row(1, section.short_names.of(kernel->name), std::move(cells));
+  }
+  write_with_rest(page, grid, all, most);
 }
 
 void write_spans(Page& page, const Section& section, std::size_t most) {

@@ -10,6 +10,14 @@ namespace laptime::detail {
 void write_counters(Page& page, const Section& section, const std::vector<const Row*>& rows,
                     std::size_t most);
 
+/// Busy against idle device time. The rows with the most idle time are kept.
+void write_device_use(Page& page, const Section& section, const std::vector<const Row*>& rows,
+                      std::size_t most);
+
+/// Under the rows that launched them. The longest are kept.
+void write_kernels(Page& page, const Section& section, const std::vector<const Row*>& rows,
+                   std::size_t most);
+
 /// The longest spans are kept.
 void write_spans(Page& page, const Section& section, std::size_t most);
 

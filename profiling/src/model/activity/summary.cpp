@@ -45,11 +45,10 @@ std::vector<ActivitySummary> Activity::summary(ActivitySection section) const {
   std::vector<ActivitySummary> rows;
   for (const auto& [name, tally] : tallies) {
     const auto& [times, running] = tally;
-    ActivitySummary& row = rows.emplace_back(
-        ActivitySummary{std::string(name), times.calls,
-                        duration_ns > 0 ? to_ms(running.covered_ns()) / to_ms(duration_ns) : 0,
-                        times.total_ms, times.total_ms / static_cast<double>(times.calls),
-                        times.deviation_ms, times.min_ms, times.max_ms, RangeLoad{}});
+    ActivitySummary& row = rows.emplace_back(ActivitySummary{
+        std::string(name), times.calls,
+        duration_ns > 0 ? to_ms(running.covered_ns()) / to_ms(duration_ns) : 0, times.total_ms,
+        detail::mean_ms(times), times.deviation_ms, times.min_ms, times.max_ms, RangeLoad{}});
     const auto load = range_loads.find(name);
     if (section == ActivitySection::ranges && load != range_loads.end()) row.load = load->second;
   }

@@ -75,7 +75,61 @@ Finding bound_by_transfers(const Section& section, const ThreadGroup& group) {
       section.quoted_path(row), figures);
 }
 
+/// What the kernels' records say of a group's outermost regions.
+struct DeviceUse {
+  double busy_ms = 0;
+  double idle_ms = 0;
+  std::uint64_t launches = 0;
+  const Row* most_launching = nullptr;
+  std::uint64_t most_launches = 0;
+};
+
+/// Empty unless it is known for nearly all of the group's time.
+std::optional<DeviceUse> device_use(const Section& section, const ThreadGroup& group) {
+  constexpr double nearly_all = 0.9;
+  DeviceUse use;
+  bool has_spans = true;
+  for (std::size_t index = group.first_row; index < group.end_row; ++index) {
+    const Row& row = section.rows[index];
+    const Region& region = row.region;
+    const bool is_by_kernels = is_timed_by_kernels(region) && !region.device->estimated;
+    if (row.depth == 0 && region.lane.empty() && (region.idle_ms || is_by_kernels)) {
+      use.busy_ms += region.busy_ms;
+      use.idle_ms += region.idle_ms.value_or(0);
+      has_spans &= !is_by_kernels;
+    }
+    std::uint64_t launches = 0;
+    for (const KernelTimes& kernel : region.kernels) launches += kernel.calls;
+    use.launches += launches;
+    if (launches <= use.most_launches) continue;
+    use.most_launches = launches;
+    use.most_launching = &row;
+  }
+  if (use.launches == 0 || use.busy_ms + use.idle_ms < nearly_all * group.total.ms) return {};
+  // Without spans, the device was idle at least while the host's time exceeded the kernels'.
+  if (!has_spans) use.idle_ms = std::max(group.host_total.ms - use.busy_ms, 0.0);
+  return use;
+}
+
+/// Longer gaps between kernels come from the host's own work, and not from launching.
+Finding idle_between_launches(const Section& section, const DeviceUse& use) {
+  constexpr double launch_gap_ms = 0.025;
+  const auto launches = static_cast<double>(use.launches);
+  const double idle_share = use.idle_ms / (use.idle_ms + use.busy_ms);
+  if (use.launches < 100 * section.ranks || idle_share < most_of_the_time ||
+      use.idle_ms > launch_gap_ms * launches)
+    return {};
+  return fmt::format(
+      "Bound by launches: the device is idle for {:.0f}% of the time, between {} kernels and "
+      "copies "
+      "of {} each on average, launched above all in {}. Recording them slows each launch, so check "
+      "the time without that. Fuse kernels or use a graph.",
+      100 * idle_share, use.launches, format_duration(use.busy_ms / launches),
+      section.quoted_path(*use.most_launching));
+}
+
 Finding bound_by_launches(const Section& section, const ThreadGroup& group) {
+  if (const auto use = device_use(section, group)) return idle_between_launches(section, *use);
   constexpr double short_call_ms = 0.025;
   constexpr double host_keeps_device_waiting = 0.7;
   // A device span includes the host's time to record its events, which the host span leaves out.

@@ -82,6 +82,8 @@ void set_tracing(Tracing listener, bool listens) noexcept {
   }
 }
 
+Availability availability() noexcept { return {nvtx::is_built(), roctx::library().has_ranges()}; }
+
 void look_for_listeners() { current_sinks(); }
 
 void restart_in_child() noexcept {

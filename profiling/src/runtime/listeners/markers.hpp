@@ -48,6 +48,12 @@ void set_sink(Sink sink, bool listens) noexcept;
 enum Tracing : std::uint8_t { activity_logs = 1, kernel_tags = 2 };
 void set_tracing(Tracing listener, bool listens) noexcept;
 
+struct Availability {
+  bool has_nvtx;
+  bool has_roctx;
+};
+LAPTIME_EXPORT Availability availability() noexcept;
+
 /// Looks for NVTX and ROCTX listeners now, rather than in the first push or mark.
 void look_for_listeners();
 

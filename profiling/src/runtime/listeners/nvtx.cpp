@@ -59,6 +59,8 @@ nvtxEventAttributes_t attributes_for(const char* name) {
 
 }  // namespace
 
+bool is_built() noexcept { return true; }
+
 // NVTX has no call for this: any call would be the one that starts it.
 bool has_started() noexcept {
   return NVTX_VERSIONED_IDENTIFIER(nvtxGlobals).initState != NVTX_INIT_STATE_FRESH;
@@ -95,6 +97,7 @@ void mark(const char* name) {
 
 namespace laptime::detail::nvtx {
 
+bool is_built() noexcept { return false; }
 bool has_started() noexcept { return false; }
 bool has_listener() { return false; }
 void push(const char* /*name*/) {}

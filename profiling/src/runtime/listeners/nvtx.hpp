@@ -5,6 +5,7 @@
 /// Ranges and marks in the NVTX domain "laptime". They do nothing if built without NVTX's headers.
 namespace laptime::detail::nvtx {
 
+bool is_built() noexcept;
 /// Whether some NVTX call in this binary has already chosen the listener, which happens only once.
 bool has_started() noexcept;
 bool has_listener();
