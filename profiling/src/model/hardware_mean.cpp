@@ -17,12 +17,12 @@ void HardwareMean::add(const ExecutorProfile& executor) {
   }
 
   // An arithmetic peak grows with the threads, so one executor's says nothing of another's flops.
-  if (more.gflops.fp64 <= 0 && more.gflops.fp32 <= 0) {
-    lacks_arithmetic_ |= std::any_of(executor.regions.begin(), executor.regions.end(),
+  const bool has_peaks = more.gflops.fp64 > 0 || more.gflops.fp32 > 0;
+  const bool has_flops = std::any_of(executor.regions.begin(), executor.regions.end(),
                                      [](const Region& region) { return region.flops > 0; });
-    return;
-  }
-  lacks_arithmetic_ |= threads_ && *threads_ != more.gflops.threads;
+  if (!has_peaks && !has_flops && more.gflops.threads == 0) return;
+  lacks_arithmetic_ |= has_flops && !has_peaks;
+  threads_differ_ |= threads_ && *threads_ != more.gflops.threads;
   threads_ = more.gflops.threads;
   fp64_.add(more.gflops.fp64);
   fp32_.add(more.gflops.fp32);
@@ -33,7 +33,10 @@ HardwareLimits HardwareMean::limits() const {
   limits.bandwidth_gbs = memory_.value;
   limits.cache_gbs = cache_.value;
   limits.link_gbs = link_.value;
-  if (!lacks_arithmetic_) limits.gflops = {fp64_.value, fp32_.value, threads_.value_or(0)};
+  if (threads_differ_) return limits;
+  if (!lacks_arithmetic_) limits.gflops = {fp64_.value, fp32_.value};
+  // Without peaks, this says for how many threads `laptime run` must look them up.
+  limits.gflops.threads = threads_.value_or(0);
   return limits;
 }
 

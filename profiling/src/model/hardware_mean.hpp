@@ -25,6 +25,7 @@ class HardwareMean {
   HardwareLimits others_;  ///< The figures that are no means.
   Mean memory_, cache_, link_, fp64_, fp32_;
   std::optional<int> threads_;
+  bool threads_differ_ = false;
   bool lacks_arithmetic_ = false;
 };
 

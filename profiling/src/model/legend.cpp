@@ -14,10 +14,10 @@ namespace {
 std::string share_note(const Section& section, const ThreadGroup& group) {
   const bool of_workers = group.threads == ThreadGroup::Threads::workers;
   return fmt::format(
-      "{}: of the {} of {} in all outermost regions{}.",
+      "{}: of the {} of {} in all outermost regions{}{}.",
       of_workers ? "Worker threads' share" : "Share", format_duration(group.total.ms),
       of_workers ? std::string(section.clock()) + " time" : describe_time(group, section.clock()),
-      of_workers ? " that they ran" : "");
+      of_workers ? " that they ran" : "", section.ranks > 1 ? ", summed over the ranks" : "");
 }
 
 void add_lane_note(std::vector<std::string>& notes, const Section& section) {
@@ -58,7 +58,7 @@ std::vector<std::string> notes_on_bases(const Section& section) {
   if (!section.summary.spans.empty()) {
     notes.emplace_back("Span: host time that need not nest. It is in no share.");
   }
-  if (is_process_profiler(section.summary)) {
+  if (is_process_profiler(section.summary) && !section.is_alone) {
     notes.emplace_back(
         "process: these regions may enclose those of executors, so do not add them to theirs.");
   }
@@ -68,14 +68,21 @@ std::vector<std::string> notes_on_bases(const Section& section) {
 }  // namespace
 
 std::vector<std::string> legend(const Section& section) {
+  std::vector<const Row*> all;
+  all.reserve(section.rows.size());
+  for (const Row& row : section.rows) all.push_back(&row);
+  return legend(section, all);
+}
+
+std::vector<std::string> legend(const Section& section, const std::vector<const Row*>& shown) {
   const HardwareLimits& hardware = section.summary.hardware;
   std::vector<std::string> notes = notes_on_bases(section);
   const auto note_if_any = [&](auto applies, std::string note) {
-    if (std::any_of(section.rows.begin(), section.rows.end(), applies)) {
+    if (std::any_of(shown.begin(), shown.end(), [&](const Row* row) { return applies(*row); })) {
       notes.push_back(std::move(note));
     }
   };
-  add_limit_notes(notes, section);
+  add_limit_notes(notes, section, shown);
   const auto lacks_rates = [&](const Row& row) {
     return !section.clock_sees_work(row) &&
            (row.region.bytes > 0 || row.region.flops > 0 || !row.counts.empty());
@@ -90,25 +97,31 @@ std::vector<std::string> legend(const Section& section) {
   note_if_any([](const Row& row) { return row.near_resolution; },
               fmt::format("*: calls are too near the clock's resolution of {} to be trusted.",
                           format_duration(hardware.resolution_ms)));
-  note_if_any(
-      [](const Row& row) {
-        return row.region.host.estimated || (row.region.device && row.region.device->estimated);
-      },
-      "~: an estimate, scaled up from the calls that were timed.");
-  note_if_any([](const Row& row) { return has_unbounded_total(row.region); },
-              "?: the estimate has no error bound, as the untimed calls may be unlike the rest.");
+  // A sum carries the marks of the rows in it, whether or not those are shown.
+  const auto any_row = [&](auto applies) {
+    return std::any_of(section.rows.begin(), section.rows.end(),
+                       [&](const Row& row) { return applies(row.region); });
+  };
+  if (any_row([](const Region& region) {
+        return region.host.estimated || (region.device && region.device->estimated);
+      })) {
+    notes.emplace_back("~: an estimate, scaled up from the calls that were timed.");
+  }
+  if (any_row(has_unbounded_total)) {
+    notes.emplace_back(
+        "?: the estimate has no error bound, as the untimed calls may be unlike the rest.");
+  }
   const std::vector<Region>& spans = section.summary.spans;
   const auto is_open = [](const Region& region) { return region.open_calls > 0; };
-  if (std::any_of(spans.begin(), spans.end(), is_open) ||
-      std::any_of(section.rows.begin(), section.rows.end(),
-                  [&](const Row& row) { return is_open(row.region); })) {
+  if (std::any_of(spans.begin(), spans.end(), is_open) || any_row(is_open)) {
     notes.emplace_back("[open]: a call is still running; its time so far is in the host total.");
   }
   note_if_any([](const Row& row) { return row.region.captured_calls > 0; },
               "[captured]: calls inside a graph capture ran nothing; time the graph's launch.");
   if (section.ranks > 1) {
     notes.emplace_back(
-        "Imbalance: how far the slowest rank is above the mean of those that timed the region.");
+        "Imbalance: how far the slowest rank is above the mean. A rank that never ran it counts as "
+        "0.");
   }
   if (section.summary.overhead_ms > 0) {
     notes.push_back(fmt::format("Profiling cost about {} of host time.",

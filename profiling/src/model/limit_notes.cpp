@@ -11,12 +11,15 @@ namespace {
 
 using Limit = Rates::Limit;
 
-/// The first rates in the section to which `applies`, or null.
+using Shown = std::vector<const Row*>;
+
+/// The first rates to which `applies`, or null.
 template <class Applies>
-const Rates* find_rates(const Section& section, Applies applies) {
-  const auto row = std::find_if(section.rows.begin(), section.rows.end(),
-                                [&](const Row& one) { return one.rates && applies(*one.rates); });
-  return row == section.rows.end() ? nullptr : &*row->rates;
+const Rates* find_rates(const Shown& shown, Applies applies) {
+  for (const Row* row : shown) {
+    if (row->rates && applies(*row->rates)) return &*row->rates;
+  }
+  return nullptr;
 }
 
 const char* why_beaten(Limit limit, bool on_device) {
@@ -33,16 +36,17 @@ const char* why_beaten(Limit limit, bool on_device) {
   }
 }
 
-void add_notes_on_peaks(std::vector<std::string>& notes, const Section& section) {
+void add_notes_on_peaks(std::vector<std::string>& notes, const Section& section,
+                        const Shown& shown) {
   std::string peaks;
   std::vector<std::string> beaten;
   for (const Limit limit : {Limit::memory, Limit::cache, Limit::link, Limit::fp64, Limit::fp32}) {
     const auto is_against = [&](const Rates& one) { return one.limit == limit && one.peak > 0; };
-    const Rates* rates = find_rates(section, is_against);
+    const Rates* rates = find_rates(shown, is_against);
     if (rates == nullptr) continue;
     peaks +=
         fmt::format("{}{} {}", peaks.empty() ? "" : ", ", limit_name(limit), describe_peak(*rates));
-    if (find_rates(section, [&](const Rates& one) { return is_against(one) && one.beats_peak; })) {
+    if (find_rates(shown, [&](const Rates& one) { return is_against(one) && one.beats_peak; })) {
       beaten.push_back(
           fmt::format(">{}: beats the measured peak, so has no share: {}, the probe read low, or "
                       "too much work is declared.",
@@ -59,22 +63,23 @@ void add_notes_on_peaks(std::vector<std::string>& notes, const Section& section)
 
 }  // namespace
 
-void add_limit_notes(std::vector<std::string>& notes, const Section& section) {
+void add_limit_notes(std::vector<std::string>& notes, const Section& section, const Shown& shown) {
   const HardwareLimits& hardware = section.summary.hardware;
   const auto note_if_any = [&](auto applies, std::string note) {
-    if (find_rates(section, applies) != nullptr) notes.push_back(std::move(note));
+    if (find_rates(shown, applies) != nullptr) notes.push_back(std::move(note));
   };
-  add_notes_on_peaks(notes, section);
+  add_notes_on_peaks(notes, section, shown);
   note_if_any(
       [&](const Rates& rates) { return hardware.unsteady_low_gbs > 0 && rates.peak > 0; },
       fmt::format("The bandwidth probe was unsteady, from {} to {} GB/s, so Peak may read high. "
                   "Measure again (laptime devices) when the machine is quiet.",
                   format_number(hardware.unsteady_low_gbs), format_number(hardware.bandwidth_gbs)));
   const std::string cache = format_bytes(hardware.cache_bytes);
-  note_if_any([](const Rates& rates) { return rates.limit == Limit::cache && rates.has_share(); },
-              fmt::format("cache: a call's data fits in the {} cache. If calls share none, memory "
-                          "({} GB/s) is the limit.",
-                          cache, format_number(hardware.bandwidth_gbs)));
+  note_if_any(
+      [](const Rates& rates) { return rates.limit == Limit::cache && rates.has_share(); },
+      fmt::format(
+          "cache: a call's data fits in {}. If calls share none, memory ({} GB/s) is the limit.",
+          cache, format_number(hardware.bandwidth_gbs)));
   note_if_any(
       [](const Rates& rates) { return rates.limit == Limit::cache && rates.peak <= 0; },
       fmt::format(

@@ -254,6 +254,7 @@ Section make_section(const std::string& label, Group group) {
 
 void add_facts_of_job(std::vector<Section>& sections, const Profile& profile) {
   if (sections.empty()) return;
+  sections.front().is_alone = sections.size() == 1;
   sections.front().outside = time_outside_regions(profile);
   const std::vector<std::string> on_ranks = rank_warnings(profile);
   std::vector<std::string>& warnings = sections.front().summary.warnings;

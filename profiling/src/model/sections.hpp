@@ -142,6 +142,7 @@ struct Section {
   ShortNames short_names;          ///< Of the rows and the spans.
   std::size_t missing_ranks = 0;   ///< Of the job, which left no profile.
   std::optional<Outside> outside;  ///< Of the whole profile, so only the first section has it.
+  bool is_alone = false;           ///< The profile has no other section.
 
   std::size_t job_ranks() const noexcept { return ranks + missing_ranks; }
 

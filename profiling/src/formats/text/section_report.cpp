@@ -95,13 +95,32 @@ void SectionReport::write_opening(Page& page, const Detail& detail) const {
   page.list(first_of(std::move(warnings), detail.entries, "warnings"));
 }
 
+std::size_t SectionReport::listed_names(const std::vector<NameSum>& names,
+                                        const Detail& detail) const {
+  if (names_add_nothing()) return 0;
+  if (options_.top) return std::min(*options_.top, names.size());
+  // One name takes no more room than a line that stands for it.
+  return names.size() - 1 == detail.names ? names.size() : std::min(detail.names, names.size());
+}
+
+/// How many names are worth a line where there is a limit on lines.
+std::size_t SectionReport::hot_names(std::size_t fewest, std::size_t most) const {
+  if (!options_.filter.empty()) return most;
+  const auto is_hot = [](const NameSum& name) { return name.self_ms() >= 0.01 * name.base_ms; };
+  std::size_t hot = 0;
+  for (const std::vector<NameSum>& names : names_) {
+    hot =
+        std::max(hot, static_cast<std::size_t>(std::count_if(names.begin(), names.end(), is_hot)));
+  }
+  return std::clamp(hot, fewest, most);
+}
+
 void SectionReport::write_names(Page& page, const Detail& detail) const {
   if (names_add_nothing()) return;
   for (std::size_t index = 0; index < names_.size(); ++index) {
-    std::size_t most = options_.top.value_or(detail.names);
-    // One name takes no more room than a line that stands for it.
-    if (!options_.top && names_[index].size() - 1 == most) ++most;
-    write_name_grid(page, section_.groups[index], name_grid(section_, names_[index], most, true));
+    const std::vector<NameSum>& names = names_[index];
+    write_name_grid(page, section_.groups[index],
+                    name_grid(section_, names, listed_names(names, detail), true));
   }
 }
 
@@ -135,7 +154,13 @@ std::vector<std::string> SectionReport::notes(const Detail& detail, const Trees&
       notes.emplace_back(
           "Max and Mean are over the ranks. A name's Self is the mean; Calls are summed.");
     }
-    for (std::string& note : legend(section_)) notes.push_back(std::move(note));
+    std::vector<const Row*> shown = listed_rows(trees);
+    for (const std::vector<NameSum>& names : names_) {
+      for (std::size_t index = 0; index < listed_names(names, detail); ++index) {
+        shown.push_back(&names[index].sum);
+      }
+    }
+    for (std::string& note : legend(section_, shown)) notes.push_back(std::move(note));
   }
   const std::size_t listed = listed_rows(trees).size();
   if (listed < section_.rows.size()) {
@@ -188,7 +213,8 @@ Detail SectionReport::with_most_rows(Detail detail, std::size_t lines) const {
 }
 
 Detail SectionReport::detail_for(std::size_t lines) const {
-  constexpr std::size_t many_names = 15, few_names = 5, many_entries = 5, fewest_rows = 10;
+  constexpr std::size_t few_names = 5, many_entries = 5, fewest_rows = 10;
+  const std::size_t many_names = hot_names(few_names, 15);
   // The names that were asked for take nothing from the tree.
   if (options_.top > many_names) {
     for (const std::vector<NameSum>& names : names_) {
@@ -197,9 +223,9 @@ Detail SectionReport::detail_for(std::size_t lines) const {
   }
   const Trees whole = fold(section_, {options_.filter, options_.levels, options_.least_share, {}});
   if (listed_rows(whole).size() < lines) {
-    for (const Detail& unfolded :
-         {Detail{}, Detail{false, Detail::all, {}}, Detail{false, many_names, {}, many_entries},
-          Detail{false, few_names, {}, many_entries}}) {
+    for (const Detail& unfolded : {Detail{true, many_names, {}}, Detail{false, many_names, {}},
+                                   Detail{false, many_names, {}, many_entries},
+                                   Detail{false, few_names, {}, many_entries}}) {
       if (lines_of(unfolded) <= lines) return unfolded;
     }
   }

@@ -32,6 +32,8 @@ class SectionReport {
   std::size_t lines_of(const Detail& detail) const;
   Detail with_most_rows(Detail detail, std::size_t lines) const;
   bool names_add_nothing() const;
+  std::size_t listed_names(const std::vector<NameSum>& names, const Detail& detail) const;
+  std::size_t hot_names(std::size_t fewest, std::size_t most) const;
   void write_opening(Page& page, const Detail& detail) const;
   void write_names(Page& page, const Detail& detail) const;
   void write_tables(Page& page, const Detail& detail, const Trees& trees) const;
