@@ -24,7 +24,20 @@ TEST_P(SolveActivityTests, PrintsTheReportAndPutsKernelsInTheTraceFile) {
   EXPECT_EQ(bool{contains(report, "slowed by tracing")}, has_kernels);
   EXPECT_EQ(bool{contains(read_file(folder / "run.trace.json"), R"("cat":"activity")")},
             has_kernels);
-  EXPECT_EQ(Profile::load(folder / "run.json").metadata.count("activity_traced") > 0, has_kernels);
+  const Profile saved = Profile::load(folder / "run.json");
+  EXPECT_EQ(region_at(saved, {"solve"}).busy_ms > 0, has_kernels);
+  EXPECT_EQ(saved.metadata.count("activity_traced") > 0, has_kernels);
+}
+
+TEST(ToolListTests, DevicesSaysWhichToolsAreAvailable) {
+  const Outcome outcome =
+      run(Scratch(), "LAPTIME_CUPTI_LIBRARY=./missing.so RANK=1 laptime devices");
+  const std::string text = squeezed(outcome.out);
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_TRUE(contains(text, " NVTX "));
+  EXPECT_TRUE(contains(text, " ROCTX "));
+  EXPECT_TRUE(contains(text, LAPTIME_HAS_CUPTI ? "CUPTI not available: CUPTI could not be loaded"
+                                               : "CUPTI not available: laptime was built without"));
 }
 
 LAPTIME_INSTANTIATE(SolveActivityTests, backends());

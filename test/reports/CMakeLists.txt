@@ -2,6 +2,7 @@ target_sources(laptime_tests PRIVATE
   answer_test.cpp
   diff_test.cpp
   history_test.cpp
+  kernels_test.cpp
   lanes_counters_test.cpp
   open_regions_test.cpp
   roofline_test.cpp

@@ -1,4 +1,4 @@
-// What the HTML report shows of lanes, counters and spans.
+// What the HTML report shows of lanes, kernels, counters and spans.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { cellsOf, extentOf, frameOf, press, texts, withReport } from './support/browser.js';
@@ -41,5 +41,20 @@ test('counters and spans are listed, and their names stay text', () => {
     assert.deepEqual(await texts(page, '#counters td'),
       ['step > pack', name, '500', '', '50.0 k/s', '20.0 us']);
     assert.deepEqual((await texts(page, '#spans td')).slice(0, 4), [name, '1', '', '50.0 ms']);
+  });
+});
+
+test('kernels are listed under short names that stay text, beside busy and idle time', () => {
+  const long = `void run<${'Parameter, '.repeat(20)}int>(double*)`;
+  const kernels = [
+    { name: long, calls: 2, total_ms: 4, min_ms: 1, max_ms: 3, deviation_ms: 1.5 },
+    { name: AWKWARD_NAMES[4], calls: 1, total_ms: 1 },
+  ];
+  const step = onDevice('step', 20, { kernels, busy_ms: 5, idle_ms: 15 });
+  return withReport(reportOf([step], { kind: 'cuda' }), async (page) => {
+    assert.deepEqual(await texts(page, '#device-use td'), ['step', '5.00 ms', '15.0 ms', '75.0%']);
+    assert.deepEqual(await texts(page, '#kernels td'), [
+      'step', 'void run<...>(double*)', '2', '4.00 ms', '2.00 ms', '1.50 ms', '1.00 ms', '3.00 ms',
+      'step', AWKWARD_NAMES[4], '1', '1.00 ms', '', '', '', '']);
   });
 });

@@ -1,8 +1,13 @@
 #include "model/kernels.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <laptime/profiling/options.hpp>
+
+#include "model/figures.hpp"
+#include "model/text.hpp"
 
 namespace laptime::detail {
 
@@ -40,6 +45,28 @@ void sort_longest_first(std::vector<KernelTimes>& kernels) {
   std::stable_sort(kernels.begin(), kernels.end(), [](const auto& left, const auto& right) {
     return left.total_ms > right.total_ms;
   });
+}
+
+std::vector<std::string> launch_cells(const KernelTimes& kernel) {
+  const auto spread = [&](double ms) {
+    return kernel.calls > 1 && has_spread(kernel) ? format_duration(ms) : "";
+  };
+  return {std::to_string(kernel.calls),
+          format_duration(kernel.total_ms),
+          kernel.calls > 1 ? format_duration(mean_ms(kernel)) : "",
+          spread(kernel.deviation_ms),
+          spread(kernel.min_ms),
+          spread(kernel.max_ms)};
+}
+
+bool has_device_use(const Region& region) {
+  return region.busy_ms > 0 && !is_timed_by_kernels(region);
+}
+
+std::vector<std::string> device_use_cells(const Region& region) {
+  if (!region.idle_ms) return {format_duration(region.busy_ms), "-", "-"};
+  return {format_duration(region.busy_ms), format_duration(*region.idle_ms),
+          fmt::format("{:.1f}%", 100 * *region.idle_ms / (*region.idle_ms + region.busy_ms))};
 }
 
 }  // namespace laptime::detail

@@ -24,4 +24,13 @@ KernelTimes& kernel_named(std::vector<KernelTimes>& kernels, std::string_view na
 
 void sort_longest_first(std::vector<KernelTimes>& kernels);
 
+/// Calls, total, mean, standard deviation, minimum and maximum; empty where they would say nothing.
+std::vector<std::string> launch_cells(const KernelTimes& kernel);
+
+/// Whether the region has a busy time that is not simply its device time.
+bool has_device_use(const Region& region);
+
+/// Busy time, idle time and the idle share.
+std::vector<std::string> device_use_cells(const Region& region);
+
 }  // namespace laptime::detail

@@ -1,4 +1,5 @@
 #include "model/legend.hpp"
+#include "model/kernels.hpp"
 
 #include <fmt/format.h>
 
@@ -94,10 +95,9 @@ std::vector<std::string> legend(const Section& section, const std::vector<const 
               "=: the region has no device span of its own; this is the sum of those inside it.");
   note_if_any([](const Row& row) { return is_timed_by_kernels(row.region); },
               "Device time outside lanes is that in which a region's kernels or copies ran.");
-  note_if_any(
-      [](const Row& row) { return row.region.busy_ms > 0 && !is_timed_by_kernels(row.region); },
-      "Busy: a kernel or copy launched inside ran. Idle: the rest, which recording them "
-      "lengthens.");
+  note_if_any([](const Row& row) { return has_device_use(row.region); },
+              "Busy: a kernel or copy launched inside ran. Idle: the rest, which recording them "
+              "lengthens.");
   note_if_any([](const Row& row) { return !row.counts.empty(); },
               "Counter: children's counts are included. Rate and Each leave out other lanes'.");
   note_if_any([](const Row& row) { return row.near_resolution; },

@@ -4,6 +4,7 @@
 
 #include "formats/html/page_json.hpp"
 #include "model/history.hpp"
+#include "model/kernels.hpp"
 #include "model/rank_spread.hpp"
 #include "model/rates.hpp"
 
@@ -117,6 +118,18 @@ void add_clocks(Object& object, const Section& section, const ThreadGroup& group
   object.add("device", device.json());
 }
 
+void add_kernels_of(Object& object, const Section& section, const Region& region) {
+  if (has_device_use(region)) object.add("use", list(device_use_cells(region), text));
+  if (region.kernels.empty()) return;
+  object.add("kernels", list(region.kernels, [&](const KernelTimes& kernel) {
+               Object entry;
+               entry.add("name", text(section.short_names.of(kernel.name)));
+               entry.add("fullName", text(kernel.name));
+               entry.add("cells", list(launch_cells(kernel), text));
+               return entry.json();
+             }));
+}
+
 /// What a row of the tree and a name's sum have in common.
 Object entry_object(const Section& section, const ThreadGroup& group, const Row& row,
                     const std::vector<const Row*>& paths) {
@@ -152,7 +165,9 @@ std::string rows_json(const Section& section) {
   return list(section.rows, [&](const Row& row) {
     const bool is_in_first = &row < section.rows.data() + section.groups.front().end_row;
     const ThreadGroup& group = is_in_first ? section.groups.front() : section.groups.back();
-    return '\n' + entry_object(section, group, row, {&row}).json();
+    Object object = entry_object(section, group, row, {&row});
+    add_kernels_of(object, section, row.region);
+    return '\n' + object.json();
   });
 }
 

@@ -9,7 +9,6 @@
 #include "formats/text/cells.hpp"
 #include "model/kernels.hpp"
 #include "model/rates.hpp"
-#include "model/text.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -64,19 +63,14 @@ void write_counters(Page& page, const Section& section, const std::vector<const 
 void write_device_use(Page& page, const Section& section, const std::vector<const Row*>& rows,
                       std::size_t most) {
   std::vector<const Row*> busy;
-  std::copy_if(rows.begin(), rows.end(), std::back_inserter(busy), [](const Row* row) {
-    return row->region.busy_ms > 0 && !is_timed_by_kernels(row->region);
-  });
+  std::copy_if(rows.begin(), rows.end(), std::back_inserter(busy),
+               [](const Row* row) { return has_device_use(row->region); });
   const std::size_t all = keep_heaviest(busy, most, [](const Row* row) {
     return std::pair(row->region.idle_ms.value_or(0), row->region.busy_ms);
   });
   Grid grid("Device time", {"Busy", "Idle", "Idle share"});
   for (const Row* row : busy) {
-    const double busy_ms = row->region.busy_ms;
-    const std::optional<double>& idle_ms = row->region.idle_ms;
-    grid.add_row(0, path_of_short_names(section, *row),
-                 {format_duration(busy_ms), idle_ms ? format_duration(*idle_ms) : "-",
-                  idle_ms ? share_cell({}, *idle_ms, busy_ms + *idle_ms) : "-"});
+    grid.add_row(0, path_of_short_names(section, *row), device_use_cells(row->region));
   }
   write_with_rest(page, grid, all, most);
 }
@@ -93,14 +87,7 @@ void write_kernels(Page& page, const Section& section, const std::vector<const R
   const Row* listed = nullptr;
   for (const auto& [row, kernel] : kernels) {
     if (std::exchange(listed, row) != row) grid.add_row(0, path_of_short_names(section, *row), {});
-    Cells cells{std::to_string(kernel->calls), format_duration(kernel->total_ms)};
-    if (kernel->calls > 1) cells.push_back(format_duration(mean_ms(*kernel)));
-    if (kernel->calls > 1 && has_spread(*kernel)) {
-      for (const double ms : {kernel->deviation_ms, kernel->min_ms, kernel->max_ms}) {
-        cells.push_back(format_duration(ms));
-      }
-    }
-    grid.add_row(1, section.short_names.of(kernel->name), std::move(cells));
+    grid.add_row(1, section.short_names.of(kernel->name), launch_cells(*kernel));
   }
   write_with_rest(page, grid, all, most);
 }

@@ -1,4 +1,5 @@
-// The small lists beside the regions: lanes, counters, spans and names. Each is absent if empty.
+// The small lists beside the regions: lanes, kernels, counters, spans and names.
+// Each is absent if empty.
 import { card, html, note, plural } from './dom.js';
 import { marked, textOf } from './model.js';
 import { pathOf, tooltipOf } from './names.js';
@@ -24,6 +25,22 @@ function plainTable({ isPrinted }, headings, lines, names) {
 export const laneCard = ({ lanes }) => lanes.length > 0 &&
   card('lanes', 'Lanes', [], html('ul', {}, lanes.map((line) => html('li', {}, line))));
 
+export function deviceUseCard(state) {
+  const lines = state.model.rows.filter(({ use }) => use)
+    .map((row) => [titled(pathOf(row), tooltipOf(row)), ...row.use]);
+  return lines.length > 0 && card('device-use', 'Busy and idle device time', [],
+    plainTable(state, ['Region', 'Busy', 'Idle', 'Idle share'], lines, 1));
+}
+
+export function kernelCard(state) {
+  const lines = state.model.rows.flatMap((row) => (row.kernels ?? [])
+    .map(({ name, fullName, cells }) =>
+      [titled(pathOf(row), tooltipOf(row)), titled(name, fullName), ...cells]));
+  return lines.length > 0 && card('kernels', 'Kernels', [],
+    plainTable(state,
+      ['Region', 'Kernel', 'Calls', 'Total', 'Mean', 'Std dev', 'Min', 'Max'], lines, 2));
+}
+
 /** A count that comes from one child alone is listed only for that child. */
 export function counterCard(state) {
   const lines = state.model.rows.flatMap((row) => (row.counts ?? [])
@@ -46,8 +63,9 @@ export function spanCard(state) {
 
 /** Paper has no tooltips, so it lists the names that were shortened. */
 export function fullNameCard(state) {
-  const { names, spans } = state.model;
-  const lines = [...names, ...spans].filter(({ name, fullName }) => name !== fullName)
+  const { names, rows, spans } = state.model;
+  const kernels = new Map(rows.flatMap((row) => row.kernels ?? []).map((one) => [one.name, one]));
+  const lines = [...names, ...kernels.values(), ...spans].filter(({ name, fullName }) => name !== fullName)
     .map(({ name, fullName }) => [name, fullName]);
   return state.isPrinted && lines.length > 0 &&
     card('full-names', 'Full names', [], plainTable(state, ['Shown as', 'Name'], lines, 2));

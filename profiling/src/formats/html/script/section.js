@@ -4,7 +4,7 @@ import { capitalized, choice, fill, html, note, term } from './dom.js';
 import { flameCard } from './flame.js';
 import { historyCard } from './history.js';
 import { hottestCard } from './hottest.js';
-import { counterCard, fullNameCard, laneCard, spanCard } from './lists.js';
+import { counterCard, deviceUseCard, fullNameCard, kernelCard, laneCard, spanCard } from './lists.js';
 import { marked, textOf } from './model.js';
 import { nameElement, pathOf, tooltipOf } from './names.js';
 import { rooflineCard } from './roofline.js';
@@ -79,6 +79,7 @@ export function sectionView(state, { comparison, chart }) {
       isPrinted ? printedTables(state) : tableCard(state), selectedCard(state), historyCard(state),
     ],
     html('div', { class: 'charts' }, bandwidthCard(state), rooflineCard(state), chart),
+    deviceUseCard(state), kernelCard(state),
     counterCard(state), spanCard(state), timerCard(model), fullNameCard(state),
   ];
 }

@@ -31,10 +31,12 @@ function regionFacts(row) {
     ['Error of host total', errorBound(row.host)],
     ['Device time inside', row.deviceSum],
   ];
+  const [busy, idle] = row.use ?? [];
   const counted = ({ name, cells: [count, , rate, each] }) =>
     term(name, rate ? `${count} (${rate}, ${each} each)` : count);
   return html('dl', { class: 'facts' },
-    facts.map(([name, figure]) => figure && term(name, textOf(figure))), row.counts?.map(counted));
+    facts.map(([name, figure]) => figure && term(name, textOf(figure))),
+    busy && [term('Device busy', busy), term('Device idle', idle)], row.counts?.map(counted));
 }
 
 /** Where a sum's time comes from. */

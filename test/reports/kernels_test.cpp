@@ -1,0 +1,134 @@
+// What reports make of regions' kernels.
+
+#include <algorithm>
+#include <laptime/profiling/diff.hpp>
+#include <laptime/profiling/error.hpp>
+#include <laptime/profiling/options.hpp>
+
+#include "model/intervals.hpp"
+#include "model/merge.hpp"
+#include "reports/sample.hpp"
+#include "support/checks.hpp"
+
+namespace laptime::test {
+namespace {
+
+/// A region "step" whose span is its kernels' time and `idle_ms`.
+Profile launching(const std::vector<KernelTimes>& kernels, double idle_ms, int rank = 0) {
+  double busy_ms = 0;
+  for (const KernelTimes& kernel : kernels) busy_ms += kernel.total_ms;
+  Region step = sample_region("step", busy_ms + idle_ms, 1000);
+  step.device = step.host;
+  step.kernels = kernels;
+  step.busy_ms = busy_ms;
+  if (!kernels.empty()) step.idle_ms = idle_ms;
+  Profile profile = sample_profile({step}, rank);
+  profile.executors[0].label = profile.executors[0].kind = "cuda";
+  return profile;
+}
+
+Region step_of_sum(const std::vector<Profile>& ranks) {
+  detail::Merger merger;
+  for (const Profile& rank : ranks) merger.add(rank.executors[0]);
+  return merger.merged().regions.at(0);
+}
+
+const KernelTimes one_and_three{"axpy", 2, 4, 1, 3, 1.4142135623730951};
+
+TEST(KernelReportTests, TheTableShowsKernelsUnderShortNamesAndBusyAgainstIdle) {
+  std::string name = "void run<";
+  for (int count = 0; count < 20; ++count) name += "Parameter, ";
+  name += "int>(double*)";
+  const std::string text =
+      squeezed(printed(launching({one_and_three, {name, 1, 1, 1, 1, 0}, {"\x1b[2J", 3, 0}}, 15)));
+  EXPECT_TRUE(contains(text, "Busy Idle Idle share step 5.00 ms 15.0 ms 75.0%"));
+  EXPECT_TRUE(contains(text, "step axpy 2 4.00 ms 2.00 ms 1.41 ms 1.00 ms 3.00 ms"));
+  EXPECT_TRUE(contains(text, "void run<...>(double*) 1 1.00 ms"));
+  EXPECT_TRUE(contains(text, "void run<...>(double*) = " + name));
+  EXPECT_FALSE(contains(text, "\x1b"));
+}
+
+TEST(KernelReportTests, RanksAreSummedWithTheSpreadOfAllTheirLaunches) {
+  const Profile first = launching({one_and_three}, 1);
+  const Profile second = launching({{"dot", 1, 20, 20, 20, 0}, {"axpy", 1, 8, 8, 8, 0}}, 2, 1);
+  const Region sum = step_of_sum({first, second});
+  EXPECT_EQ(sum.kernels.at(0).name, "dot");
+  const KernelTimes& axpy = sum.kernels.at(1);
+  EXPECT_EQ(std::tuple(axpy.calls, axpy.total_ms, axpy.min_ms, axpy.max_ms),
+            std::tuple(3U, 12.0, 1.0, 8.0));
+  EXPECT_NEAR(axpy.deviation_ms * axpy.deviation_ms, 13, 1e-12);
+  EXPECT_EQ(std::tuple(sum.busy_ms, sum.idle_ms), std::tuple(32.0, std::optional(3.0)));
+
+  const Profile without = launching({}, 50, 2);
+  EXPECT_FALSE(step_of_sum({first, without, second}).idle_ms);
+  EXPECT_FALSE(step_of_sum({without, first}).idle_ms);
+  EXPECT_EQ(step_of_sum({first, launching({{"axpy", 5, 50}}, 1)}).kernels.at(0).max_ms, 0);
+}
+
+TEST(KernelReportTests, NamesPastTheLimitAreSummedAsOne) {
+  std::vector<KernelTimes> many;
+  for (int index = 0; index < 300; ++index) many.push_back({std::to_string(index), 1, 1, 1, 1, 0});
+  const Region sum = step_of_sum({launching(many, 0)});
+  EXPECT_EQ(sum.kernels.size(), limits::kernels_per_region + 1);
+  EXPECT_EQ(sum.kernels[0].name, "[other kernels]");
+  EXPECT_EQ(sum.kernels[0].calls, 300 - limits::kernels_per_region);
+}
+
+TEST(KernelReportTests, TheCsvHasARowForEachKernel) {
+  const Scratch folder;
+  launching({one_and_three}, 15).save(folder / "run.csv");
+  std::istringstream csv(read_file(folder / "run.csv"));
+  std::vector<std::vector<std::string>> rows;
+  for (std::string line; std::getline(csv, line, '\r') && line != "\n";) {
+    std::istringstream cells(line + ',');
+    rows.emplace_back();
+    for (std::string cell; std::getline(cells, cell, ',');) rows.back().push_back(cell);
+    ASSERT_EQ(rows.back().size(), rows[0].size()) << line;
+  }
+  const auto cells = [&](std::size_t row, std::initializer_list<const char*> columns) {
+    std::string text;
+    for (const char* column : columns) {
+      const auto place = std::find(rows[0].begin(), rows[0].end(), column) - rows[0].begin();
+      text += rows.at(row).at(static_cast<std::size_t>(place)) + ';';
+    }
+    return text;
+  };
+  EXPECT_EQ(cells(1, {"busy_ms", "idle_ms", "kernel_deviation_ms"}), "4;15;;");
+  EXPECT_EQ(cells(2, {"path", "depth", "calls", "device_total_ms", "device_self_ms",
+                      "device_min_ms", "device_max_ms", "busy_ms", "kernel_deviation_ms"}),
+            "\"step > axpy (kernel)\";;2;4;;1;3;;1.41421356;");
+}
+
+TEST(KernelReportTests, ADamagedKernelIsRefused) {
+  std::string json = launching({one_and_three}, 1).to_json();
+  json.replace(json.find(R"("axpy","calls":2)"), 16, R"("axpy","calls":0)");
+  EXPECT_TRUE(throws<InputError>([&] { Profile::from_json(json); }, "at least 1 for a kernel"));
+}
+
+TEST(KernelReportTests, IdleTimeDecidesWhetherLaunchesAreTheBound) {
+  const auto is_bound = [](const Profile& profile) {
+    return bool{contains(printed(profile), "Bound by launches")};
+  };
+  EXPECT_TRUE(contains(squeezed(printed(launching({{"axpy", 1000, 2}}, 8))),
+                       "idle for 80% of the time, between 1000 kernels and copies of 2.00 us"));
+  // From its spans alone, the same region looks bound by launches.
+  EXPECT_TRUE(is_bound(launching({}, 10)));
+  EXPECT_FALSE(is_bound(launching({{"axpy", 1000, 9}}, 1)));
+  EXPECT_FALSE(is_bound(launching({{"axpy", 1000, 2}}, 800)));
+}
+
+TEST(KernelReportTests, OverlapCountsOnceInAnyOrderAndApartIntervalsAlwaysInFull) {
+  detail::IntervalUnion overlapping;
+  for (const auto& [start, end] : {std::pair{50, 60}, {10, 20}, {30, 40}, {15, 55}, {0, 5}}) {
+    overlapping.add(start, end);
+  }
+  EXPECT_EQ(overlapping.covered_ns(), 55);
+  detail::IntervalUnion two_threads;
+  for (const int offset : {0, 5}) {
+    for (int start = offset; start < 100'000; start += 10) two_threads.add(start, start + 3);
+  }
+  EXPECT_EQ(two_threads.covered_ns(), 60'000);
+}
+
+}  // namespace
+}  // namespace laptime::test
