@@ -53,7 +53,7 @@ laptime_attached_code_options(laptime_attach_cupti)
 target_include_directories(laptime_attach_cupti PUBLIC ${PROJECT_SOURCE_DIR}/executors/src)
 target_link_libraries(laptime_attach_cupti PRIVATE $<TARGET_NAME_IF_EXISTS:laptime_cupti_headers>)
 set_target_properties(laptime_attach_cupti PROPERTIES
-  POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON EXPORT_COMPILE_COMMANDS OFF)
+  UNITY_BUILD ON EXPORT_COMPILE_COMMANDS OFF)
 
 laptime_add_attach_module(laptime_attach
   src/interposer/entries.cpp src/interposer/real_symbols.cpp

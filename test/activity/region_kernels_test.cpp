@@ -126,6 +126,18 @@ TEST_P(RegionKernelsActivityTests, ThreadsAndExecutorsKeepTheirOwnKernels) {
   EXPECT_EQ(launches_in(executor->profile(), {"second"}), 2U);
 }
 
+TEST_P(RegionKernelsActivityTests, AnotherThreadsKernelOnTheStreamIsNotIdleTime) {
+  record_kernels();
+  {
+    const auto region = executor->region("here");
+    busy(*executor, 1);
+    std::thread([&] { busy_in(*executor, "there", 20); }).join();
+  }
+  const Region here = region_at(executor->profile(), {"here"});
+  EXPECT_TRUE(about(here.busy_ms, 1));
+  EXPECT_FALSE(here.idle_ms);
+}
+
 TEST_P(RegionKernelsActivityTests, SpansFromBeforeTheRecordingAreNotIdleTime) {
   executor->enable_profiling();
   busy_in(*executor, "step", 5);

@@ -67,6 +67,8 @@ void KernelTree::add_to(ExecutorProfile& executor, bool is_current) const {
       const auto site = parent->children.find({region.lane, region.name});
       if (site == parent->children.end()) continue;
       describe(region, *site->second, is_complete);
+      // The span would hold other threads' kernels, which are no idle time.
+      if (executor.shared_stream) region.idle_ms.reset();
       lists.emplace_back(&region.children, site->second);
     }
   }
