@@ -43,8 +43,8 @@ bool are_recorded() noexcept {
 /// The driver calls this from cuInit, in the library that `cuda_tool_variable` names.
 extern "C" [[gnu::visibility("default")]] int InitializeInjection() try {
   const detail::KeptCallerState kept;
-  cuda_has_started = true;
   if (const Profiler* const recording = profiler()) {
+    cuda_has_started = true;
     detail::kernel_sums::record(detail::ProfilerAccess::state_of(*recording), true);
     detail::Runtime::instance().saver().note_recording();
   }

@@ -1,6 +1,7 @@
 #include "cupti/receiver.hpp"
 
 #include "backends/fork_safety.hpp"
+#include "model/caller_state.hpp"
 
 namespace laptime::detail::cupti {
 
@@ -30,6 +31,7 @@ void CUPTIAPI Receiver::take(CUcontext /*context*/, std::uint32_t /*stream*/, st
                              std::size_t /*size*/, std::size_t valid_bytes) {
   Receiver& receiver = instance();
   if (buffer == nullptr || receiver.is_inherited()) return;
+  const KeptCallerState kept;  // This may be one of the application's threads.
   std::unique_lock lending(receiver.lending_mutex);
   const auto owned = receiver.lent.extract(buffer);
   lending.unlock();

@@ -147,12 +147,14 @@ Profile Profiler::peek() {
 
 void Profiler::reset() {
   if (is_reentered()) return;
+  const KeptCallerState kept;
   state_->reset();
   kernel_sums::reset(*state_);
 }
 
 void Profiler::close() {
   if (is_reentered()) return;
+  const KeptCallerState kept;
   this_thread::count_as_waiting(*state_, state_->close());
   kernel_sums::record(state_, false);
 }
