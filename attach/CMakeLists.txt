@@ -31,14 +31,15 @@ target_compile_options(laptime_audit PRIVATE -O2 -fno-exceptions)
 function(laptime_attached_code_options target)
   target_include_directories(${target} PRIVATE
     ${PROJECT_SOURCE_DIR}/profiling/include ${PROJECT_SOURCE_DIR}/profiling/src)
+  target_compile_definitions(${target} PRIVATE LAPTIME_ATTACHED_COPY)
   target_link_libraries(${target} PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
   target_compile_options(${target} PRIVATE -ftls-model=initial-exec -fno-plt -fno-tree-slp-vectorize)
 endfunction()
 
 # A private copy of the profiling library, without what only reads or compares profiles.
 get_target_property(profiling_sources laptime_profiling SOURCES)
-list(FILTER profiling_sources EXCLUDE REGEX "/(json_document|json_reader|c_interface|roctx)[.]cpp$|diff")
-add_library(laptime_attach_profiling OBJECT ${profiling_sources} src/session/no_listeners.cpp)
+list(FILTER profiling_sources EXCLUDE REGEX "/(json_document|json_reader|c_interface|complain|roctx)[.]cpp$|diff")
+add_library(laptime_attach_profiling OBJECT ${profiling_sources} src/session/replacements.cpp)
 laptime_attach_options(laptime_attach_profiling)
 laptime_attached_code_options(laptime_attach_profiling)
 set_target_properties(laptime_attach_profiling PROPERTIES

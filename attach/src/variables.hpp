@@ -17,6 +17,8 @@ inline constexpr const char* without_variable = "LAPTIME_RUN_WITHOUT";
 /// Set if a timeline is wanted.
 inline constexpr const char* timeline_variable = "LAPTIME_RUN_TIMELINE";
 
+/// At its first call a process makes a file in the folder, named by its id and this ending.
+inline constexpr const char* began_ending = ".began";
 /// A process makes this file in the folder if it could not wrap a function.
 inline constexpr const char* missed_functions_file = "missed";
 

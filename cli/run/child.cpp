@@ -2,12 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <array>
-#include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <system_error>
 
@@ -50,11 +51,15 @@ std::vector<char*> as_c_array(const std::vector<std::string>& texts) {
   return pointers;
 }
 
-/// Otherwise `pkill laptime` would reach the witness too, and look like a signal to the whole job.
-void hide_from_pkill() {
-  std::string command_line;
-  std::getline(std::ifstream("/proc/self/cmdline"), command_line, '\xff');
-  std::memset(program_invocation_name, 0, command_line.size());
+/// `pkill -f` must pick the witness exactly when it picks the command. Otherwise a signal to
+/// laptime alone would look like one to the whole job, or the other way round.
+void look_like(const std::vector<std::string>& command) {
+  std::string own;
+  std::getline(std::ifstream("/proc/self/cmdline"), own, '\xff');
+  std::string shown = fmt::format("{}", fmt::join(command, " "));
+  shown.resize(std::min(shown.size(), own.size() - 1));
+  shown.resize(own.size());
+  shown.copy(program_invocation_name, shown.size());
   prctl(PR_SET_NAME, "signal witness");
 }
 
@@ -98,10 +103,11 @@ std::optional<int> OwnedProcess::wait_status() noexcept {
   return wait_status_;
 }
 
-SignalWitness::SignalWitness() {
+SignalWitness::SignalWitness(const std::vector<std::string>& command) {
   std::array<OwnedDescriptor, 2> ends = connected_pair();
   process_.emplace([&] {
-    hide_from_pkill();
+    look_like(command);
+    close_inherited_descriptors();
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
       if (stream != ends[1].number()) close(stream);
     }
@@ -120,7 +126,8 @@ bool SignalWitness::has_received(int signal) noexcept {
 }
 
 Child::Child(const std::vector<std::string>& command, const std::vector<std::string>& environment,
-             bool is_quiet) {
+             bool is_quiet)
+    : witness_(command) {
   const std::vector<char*> words = as_c_array(command);
   const std::vector<char*> variables = as_c_array(environment);
   std::array<OwnedDescriptor, 2> errors = connected_pair();
@@ -148,6 +155,15 @@ int Child::wait(std::chrono::duration<double> timeout) {
   // What the command sends to its parent is meant for ours.
   if (!has_it_already) kill(sent.si_pid == process_->id() ? getppid() : process_->id(), signal);
   return signal;
+}
+
+void close_inherited_descriptors() {
+  std::error_code without_proc;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", without_proc)) {
+    // This program's own are all marked to close on exec.
+    const int number = std::stoi(entry.path().filename());
+    if (number > STDERR_FILENO && fcntl(number, F_GETFD) == 0) close(number);
+  }
 }
 
 void end_like(int wait_status) noexcept {

@@ -65,7 +65,7 @@ class OwnedProcess {
 /// signal says how it was sent, so an idle process beside this one tells whether it got it as well.
 class SignalWitness {
  public:
-  SignalWitness();
+  explicit SignalWitness(const std::vector<std::string>& command);
   bool has_received(int signal) noexcept;
 
  private:
@@ -90,6 +90,9 @@ class Child {
   SignalWitness witness_;
   std::optional<OwnedProcess> process_;
 };
+
+/// Beyond the standard streams. If the command closes one, the other end must find it closed.
+void close_inherited_descriptors();
 
 /// Ends this program as a process with this status ended, by the same signal if there was one.
 [[noreturn]] void end_like(int wait_status) noexcept;

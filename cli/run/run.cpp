@@ -24,7 +24,7 @@ constexpr const char* nothing_seen =
   - its linear algebra is header-only, as Eigen's is, or its own. Define EIGEN_USE_BLAS, or mark
     regions with laptime_push() and laptime_pop() or with NVTX.
   - it runs in a container or on another host. Put `laptime run` there, after the launcher.
-  - it is static or set-uid, or is started without LD_AUDIT and LD_PRELOAD.
+  - it is static, changes its user, or is started without LD_AUDIT and LD_PRELOAD.
 )";
 
 /// What LAPTIME_PROFILE names is written too, since the command is given another value.
@@ -72,7 +72,7 @@ void reporting_failure(Step step) {
 
 void show(const Watched& watched, const detail::Launch& launch) {
   if (watched.profile.executors.empty()) {
-    std::cerr << nothing_seen;
+    if (!watched.has_lost_calls) std::cerr << nothing_seen;
     for (const std::string& warning : watched.warnings) print_error(warning);
     return;
   }
@@ -93,7 +93,9 @@ int run_command(const RunArguments& arguments) try {
       any_file([](const std::string& file) { return detail::output_format(file).is_trace(); });
   options.on_start = [&] {
     let_go_of(STDIN_FILENO);
-    if (!any_file(detail::is_stream)) let_go_of(STDOUT_FILENO);
+    if (any_file(detail::is_stream)) return;
+    let_go_of(STDOUT_FILENO);
+    close_inherited_descriptors();
   };
   if (!files.empty())
     options.on_progress = [&](const Profile& profile) { save_progress(profile, files); };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <laptime/profiling/error.hpp>
+#include <set>
 
 #include "formats/formats.hpp"
 #include "model/figures.hpp"
@@ -86,6 +87,24 @@ Profile RunFolder::merged(std::vector<std::string>& warnings) const {
                    [&](const auto& left, const auto& right) { return birth(left) < birth(right); });
   shorten_attached_label(all);
   return all;
+}
+
+std::size_t RunFolder::without_last_save(const Profile& merged) const {
+  std::set<std::string> unfinished;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_, error)) {
+    if (entry.path().extension() == attach::began_ending) unfinished.insert(entry.path().stem());
+  }
+  // Any save will do here: it may hold only a warning, and `merged` then lacks that process.
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_, error)) {
+    const std::string name = entry.path().filename();
+    if (is_saved_profile(entry.path())) unfinished.erase(name.substr(0, name.find('-')));
+  }
+  for (const ExecutorProfile& executor : merged.executors) {
+    if (executor.run && executor.run->ended == "running")
+      unfinished.insert(std::to_string(executor.run->pid));
+  }
+  return unfinished.size();
 }
 
 }  // namespace laptime::cli

@@ -20,6 +20,9 @@ class RunFolder {
   /// the others, and names each file that cannot be read.
   Profile merged(std::vector<std::string>& warnings) const;
 
+  /// How many processes have made calls, but are not in `merged` as having ended.
+  std::size_t without_last_save(const Profile& merged) const;
+
  private:
   std::filesystem::path path_;
 };

@@ -1,10 +1,8 @@
 #include "run/watch.hpp"
 
 #include <fmt/format.h>
-#include <sys/wait.h>
 
 #include <algorithm>
-#include <cstring>
 #include <laptime/profiling/autosave.hpp>
 
 #include "run/child.hpp"
@@ -47,13 +45,6 @@ class ProgressSchedule {
   Clock::time_point due_ = after(gap_seconds_);
 };
 
-bool lacks_last_save(const Profile& profile) {
-  return profile.executors.empty() ||
-         std::any_of(
-             profile.executors.begin(), profile.executors.end(),
-             [](const ExecutorProfile& one) { return one.run && one.run->ended == "running"; });
-}
-
 }  // namespace
 
 Watched watch(const WatchOptions& options) {
@@ -74,11 +65,12 @@ Watched watch(const WatchOptions& options) {
                   1e3 * Seconds(Clock::now() - start).count(),
                   std::move(environment.conflicts)};
   watched.profile = folder.merged(watched.warnings);
-  if (WIFSIGNALED(watched.wait_status) && lacks_last_save(watched.profile)) {
-    watched.warnings.push_back(
-        fmt::format("The program was ended by a signal ({}). Calls since its last save, if it made "
-                    "any, are missing.",
-                    strsignal(WTERMSIG(watched.wait_status))));
+  if (const std::size_t unfinished = folder.without_last_save(watched.profile)) {
+    watched.has_lost_calls = true;
+    watched.warnings.push_back(fmt::format(
+        "The latest calls of {} process(es) are missing: they crashed, were killed, could not "
+        "write to TMPDIR, or are still running.",
+        unfinished));
   }
   if (!watched.profile.executors.empty()) {
     std::vector<std::string>& warnings = watched.profile.executors.front().warnings;

@@ -27,6 +27,7 @@ struct Watched {
   double wall_ms = 0;
   /// What may have kept calls from being seen. The profile's warnings repeat it.
   std::vector<std::string> warnings;
+  bool has_lost_calls = false;  ///< A process that made calls did not save at its end.
 };
 
 /// Runs a command with laptime loaded into it. Throws CannotRun, or another InputError.

@@ -69,6 +69,12 @@ TEST(RunBlasTests, CountsAreThoseOfLapackWorkingNote41) {
   EXPECT_EQ(flops(blas::trmm, {6, 10}), 360);
   EXPECT_EQ(flops(blas::trmm, {6, 10, 0, 0, 0, 0, false}), 600);
   EXPECT_EQ(flops(blas::trmv, {0, 7}), 49);
+  EXPECT_EQ(flops(blas::trtri, {0, 6}), 216 / 3 + 2 * 6 / 3);
+  EXPECT_EQ(flops(blas::getri, {0, 6}), 4 * 216 / 3 - 36 + 5 * 6 / 3);
+  EXPECT_EQ(flops(blas::potri, {0, 6}), 2 * 216 / 3 + 36 / 2 + 5 * 6 / 6);
+  EXPECT_EQ(blas::flops_of(blas::gemm({2, 3, 4}), true), 8 * 2 * 3 * 4);
+  EXPECT_EQ(blas::flops_of(blas::potrf({0, 6}), true), 4 * 216 / 3 + 3 * 36 + 5 * 6 / 3);
+  EXPECT_EQ(blas::gesv({0, 7, 0, 2}).elements, 2 * (49 + 14));
 }
 
 TEST(RunBlasTests, ABandHasTheEntriesThatCountingThemGives) {

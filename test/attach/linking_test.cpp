@@ -39,7 +39,8 @@ INSTANTIATE_TEST_SUITE_P(
         LinkingCase{"LookUpOnAHandle", "loading_subject handle", "14", 1},
         LinkingCase{"ProbeAndWeakReference", "loading_subject probe", "14 0 0", 1},
         LinkingCase{"LoadedMoreOftenThanThereAreSlots", "loading_subject reload", "38400", 600},
-        LinkingCase{"FromAConstructor", "env CALL_WHILE_LOADING=1 loading_subject local", "14", 2}),
+        LinkingCase{"FromAConstructorAndItsThread",
+                    "env CALL_WHILE_LOADING=1 loading_subject local", "14", 3}),
     [](const auto& linking) { return linking.param.name; });
 
 TEST(RunLimitTests, WithTooManyLibrariesTheProgramWorksAndTheReportSaysSo) {
@@ -59,7 +60,7 @@ TEST(RunPreloadTests, TheUsersPreloadIsKeptAndWatched) {
       "env CALL_WHILE_LOADING=1 linked_lazily", "",
       "ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD='" + other_blas + " " + library + "'");
   EXPECT_EQ(result.out, "114 114 1\n");
-  EXPECT_EQ(result.sum("ddot").calls, 3U);
+  EXPECT_EQ(result.sum("ddot").calls, 4U);
 }
 
 TEST(RunModuleTests, TheyNeedOnlyTheCLibraryAndExportOnlyEntryPoints) {

@@ -49,8 +49,8 @@ TEST(RunProcessTests, BadOptionsAreRefusedBeforeTheProgramStarts) {
   }
 }
 
-TEST(RunProcessTests, ErrnoAndFloatingPointFlagsAreKept) {
-  EXPECT_EQ(profiled("process_subject state").out, "1 0");
+TEST(RunProcessTests, ErrnoFloatingPointFlagsAndDlerrorAreKept) {
+  EXPECT_EQ(profiled("process_subject state").out, "1 0 1");
 }
 
 TEST(RunProcessTests, ItSaysWhyNothingMayHaveBeenSeen) {
@@ -77,10 +77,38 @@ TEST(RunProcessTests, LeavingWithoutExitLosesNothing) {
   EXPECT_EQ(profiled("process_subject exec").sum("ddot").calls, 2U);
 }
 
-TEST(RunProcessTests, ACrashIsPassedOnAndNamed) {
-  const Profiled result = profiled("process_subject abort", "", "ulimit -c 0;");
-  EXPECT_EQ(result.status, 128 + SIGABRT);
-  EXPECT_TRUE(contains(squeezed(result.err), "ended by a signal (Aborted)"));
+TEST(RunProcessTests, AProgramThatEndsItselfBySignalKeepsItsProfile) {
+  for (const auto& [way, signal] : {std::pair{"abort", SIGABRT}, {"interrupt", SIGINT}}) {
+    const Profiled result =
+        profiled(std::string("process_subject ") + way + " & wait $!", "", "ulimit -c 0;");
+    EXPECT_EQ(result.status, 128 + signal);
+    EXPECT_EQ(result.sum("ddot").calls, 1U) << way;
+  }
+}
+
+TEST(RunProcessTests, ACrashIsPassedOnAndItsLossIsNamed) {
+  const Profiled result = profiled("process_subject crash", "", "ulimit -c 0;");
+  EXPECT_GT(result.status, 128);
+  EXPECT_TRUE(contains(result.err, "latest calls of 1 process(es) are missing"));
+  EXPECT_FALSE(contains(result.err, "statically"));
+}
+
+TEST(RunProcessTests, CallsAtAwkwardMomentsAreSeen) {
+  for (const auto& [way, calls] : {std::pair{"atexit", 2U}, {"cancel", 2U}, {"clearenv", 1U}}) {
+    const Profiled result = profiled(std::string("process_subject ") + way);
+    EXPECT_EQ(result.status, 0) << way;
+    EXPECT_EQ(result.sum("ddot").calls, calls) << way;
+    EXPECT_EQ(warnings_of(result.profile).find("missing"), std::string::npos) << way;
+  }
+  EXPECT_EQ(profiled("process_subject coroutine").status, 5);
+}
+
+TEST(RunProcessTests, ADescriptorThatTheProgramClosesIsClosed) {
+  const Outcome result = run(Scratch(),
+                             "laptime run -- sh -c 'exec 3>&-; timeout 60 sh -c \"until [ -e "
+                             "closed ]; do sleep 0.01; done\" "
+                             "&& touch seen' 3>&1 >/dev/null | { cat; touch closed; }; ls");
+  EXPECT_EQ(result.out, "closed\nseen\n");
 }
 
 TEST(RunProcessTests, ATerminatedJobKeepsItsProfile) {

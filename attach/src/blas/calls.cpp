@@ -46,7 +46,7 @@ Watched first_call_of(const Slot& slot) {
 bool may_have_hidden_result(const Slot& slot) noexcept {
   return routines[slot.routine.index].kind == Kind::complex_result &&
          !Variant::unpacked(slot.routine.variant).is_c &&
-         std::strstr(slot.library->l_name, "libmkl") != nullptr;
+         std::strncmp(slot.library_name, "libmkl", 6) == 0;
 }
 
 bool before(Call& call) noexcept try {

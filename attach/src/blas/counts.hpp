@@ -1,7 +1,7 @@
 #pragma once
 
-// The operations of each routine, as LAPACK Working Note 41 counts them, and the fewest elements
-// that it must read and write. Fractions are divided last, so that whole counts come out exact.
+// The operations of each routine, as LAPACK Working Note 41 counts them, and the elements that it
+// reads and writes, each once. Fractions are divided last, so that whole counts come out exact.
 
 #include <algorithm>
 
@@ -32,6 +32,11 @@ using Counter = Count (*)(const Problem&);
 constexpr Count operator+(const Count& left, const Count& right) {
   return {left.multiplications + right.multiplications, left.additions + right.additions,
           left.elements + right.elements};
+}
+
+/// A driver moves its matrix and its right-hand sides once, however many steps work on them.
+constexpr Count moving(double elements, const Count& steps) {
+  return {steps.multiplications, steps.additions, elements};
 }
 
 constexpr double triangle(double n) { return n * (n + 1) / 2; }
@@ -121,7 +126,9 @@ constexpr Count getrs(const Problem& p) {
   return {p.right_hand_sides * p.n * p.n, p.right_hand_sides * p.n * (p.n - 1),
           p.n * p.n + 2 * p.n * p.right_hand_sides};
 }
-constexpr Count gesv(const Problem& p) { return lu(p.n, p.n) + getrs(p); }
+constexpr Count gesv(const Problem& p) {
+  return moving(2 * p.n * (p.n + p.right_hand_sides), lu(p.n, p.n) + getrs(p));
+}
 constexpr Count getri(const Problem& p) {
   const double both = 4 * p.n * p.n * p.n + 5 * p.n;
   return {(both + 3 * p.n * p.n) / 6, (both - 9 * p.n * p.n) / 6, 2 * p.n * p.n};
@@ -136,7 +143,9 @@ constexpr Count potrs(const Problem& p) {
   return {2 * p.right_hand_sides * triangle(p.n), 2 * p.right_hand_sides * triangle(p.n - 1),
           triangle(p.n) + 2 * p.n * p.right_hand_sides};
 }
-constexpr Count posv(const Problem& p) { return potrf(p) + potrs(p); }
+constexpr Count posv(const Problem& p) {
+  return moving(2 * (triangle(p.n) + p.n * p.right_hand_sides), potrf(p) + potrs(p));
+}
 constexpr Count potri(const Problem& p) {
   const double cube = p.n * p.n * p.n;
   return {(cube + 3 * p.n * p.n + 2 * p.n) / 3, (2 * cube - 3 * p.n * p.n + p.n) / 6,
@@ -176,8 +185,9 @@ constexpr Count ormqr(const Problem& p) {
 constexpr Count gels(const Problem& p) {
   const double m = std::max(p.m, p.n);
   const double n = std::min(p.m, p.n);
-  return qr(m, n) + reflect_from_left(m, p.right_hand_sides, n) +
-         triangular_product(n, p.right_hand_sides);
+  return moving(2 * m * (n + p.right_hand_sides), qr(m, n) +
+                                                      reflect_from_left(m, p.right_hand_sides, n) +
+                                                      triangular_product(n, p.right_hand_sides));
 }
 
 /// For routines whose work depends on their data.

@@ -76,11 +76,14 @@ Decoder::Decoder(const Routine& routine, Variant variant) noexcept
 Work Decoder::work_of(const Shape& shape) const noexcept {
   Problem problem;
   for (std::size_t index = 0; index < sizes_.count; ++index) {
-    if (shape.sizes[index] < 0) return {};
-    problem.*size_roles_[index] = static_cast<double>(shape.sizes[index]);
+    const auto role = size_roles_[index];
+    // The libraries return at once from an empty problem, but a band may be of no width.
+    const bool is_width =
+        role == &Problem::below || role == &Problem::above ||
+        (role == &Problem::k && (routine_.count == sbmv || routine_.count == tbmv));
+    if (shape.sizes[index] < (is_width ? 0 : 1)) return {};
+    problem.*role = static_cast<double>(shape.sizes[index]);
   }
-  // The libraries return at once from these.
-  if (problem.n == 0 || (problem.m == 0 && size_roles_[0] == &Problem::m)) return {};
   for (std::size_t index = 0; index < options_.count; ++index) {
     if (shape.letter(index) == '?') return {};
   }

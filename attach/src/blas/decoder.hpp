@@ -36,7 +36,10 @@ class Decoder {
 
   bool has_succeeded(const Call& call, Word result) const noexcept {
     if (routine_.kind != Kind::lapack) return true;
-    return variant_.is_c ? static_cast<std::int32_t>(result) == 0 : integer(call, info_) == 0;
+    const std::int64_t info =
+        variant_.is_c ? static_cast<std::int32_t>(result) : integer(call, info_);
+    // LU runs to its end even if the matrix is singular.
+    return info == 0 || (info > 0 && routine_.count == getrf);
   }
 
  private:

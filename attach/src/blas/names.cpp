@@ -30,6 +30,8 @@ Signature signature_of(const blas::Routine& routine) noexcept {
     return Signature::real;
   std::size_t words = routine.arguments.size();
   for (const char role : routine.arguments) words += role == 'O' || role == 'S' ? 1 : 0;
+  if (routine.kind == Kind::vector && words <= traits_of(Signature::registers).words)
+    return Signature::registers;
   // LAPACKE's layout takes the place of info, and CBLAS's that of a length or a scalar.
   return words < traits_of(Signature::narrow).words ? Signature::narrow : Signature::wide;
 }

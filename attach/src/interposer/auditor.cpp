@@ -32,10 +32,8 @@ constexpr FamilyNames names_by_family[]{
     {Family::ranges, list_ranges_names}, {Family::process, list_process_names},
 };
 
-bool file_name_begins_with(const link_map& library, const char* beginning) noexcept {
-  const char* slash = std::strrchr(library.l_name, '/');
-  const char* name = slash != nullptr ? slash + 1 : library.l_name;
-  return std::strncmp(name, beginning, std::strlen(beginning)) == 0;
+bool begins_with(std::string_view text, std::string_view beginning) noexcept {
+  return text.rfind(beginning, 0) == 0;
 }
 
 /// Tells `laptime run`, even if this process never records or is killed.
@@ -65,7 +63,8 @@ Slot* take_slot(const link_map& library, void* real, const Wanted& wanted) noexc
   }
   if (free == pool.first_slot + pool.slots) return nullptr;
   if (free == pool.first_slot + count) ++count;
-  return &(slot_table->slots[free] = {real, stub_for(free), &library, wanted.routine, true});
+  return &(slot_table->slots[free] = {real, stub_for(free), &library, wanted.routine, true,
+                                      ExportTable(library).library_name()});
 }
 
 void rewrite(const link_map& library) noexcept {
@@ -76,7 +75,7 @@ void rewrite(const link_map& library) noexcept {
     if (wanted == nullptr || symbol.st_shndx == SHN_UNDEF ||
         ELF64_ST_TYPE(symbol.st_info) != STT_FUNC ||
         (exports.is_program() && !wanted->in_the_program_too) ||
-        (wanted->library != nullptr && !file_name_begins_with(library, wanted->library))) {
+        (wanted->library != nullptr && !begins_with(exports.library_name(), wanted->library))) {
       return;
     }
     const Slot* slot = take_slot(library, exports.address_of(symbol), *wanted);
@@ -114,7 +113,10 @@ void note_opened(const link_map& library) noexcept {
 #pragma GCC visibility push(default)
 extern "C" {
 
-unsigned la_version(unsigned /*version*/) { return 1; }  // Later ones add nothing needed here.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): those of link.h are reserved.
+
+/// What is used here is the same in every version, and on Arm64 glibc accepts only its own.
+unsigned la_version(unsigned version) { return version; }
 
 unsigned la_objopen(link_map* map, Lmid_t name_space, uintptr_t* /*cookie*/) {
   if (name_space == LM_ID_BASE) laptime::attach::note_opened(*map);
@@ -131,5 +133,7 @@ unsigned la_objclose(uintptr_t* cookie) {
   }
   return 0;
 }
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 }
 #pragma GCC visibility pop

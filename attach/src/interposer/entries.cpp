@@ -56,6 +56,11 @@ const SlotTable& slot_table() noexcept { return laptime_attach_slots; }
 #pragma GCC visibility push(default)
 extern "C" {
 
+Word laptime_attach_registers(Word w0, Word w1, Word w2, Word w3, Word w4, Word w5, double a,
+                              double b, double c, double d, double slot) {
+  return pass_on<Word>(slot, a, b, c, d, w0, w1, w2, w3, w4, w5);
+}
+
 Word laptime_attach_narrow(Word w0, Word w1, Word w2, Word w3, Word w4, Word w5, Word w6, Word w7,
                            Word w8, Word w9, Word w10, Word w11, Word w12, Word w13, Word w14,
                            Word w15, double a, double b, double c, double d, double slot) {
@@ -72,9 +77,9 @@ Word laptime_attach_wide(Word w0, Word w1, Word w2, Word w3, Word w4, Word w5, W
                        w14, w15, w16, w17, w18, w19, w20, w21, w22, w23, w24, w25, w26, w27);
 }
 
-Reals laptime_attach_real(Word w0, Word w1, Word w2, Word w3, Word w4, Word w5, Word w6, Word w7,
-                          double a, double b, double c, double d, double slot) {
-  return pass_on<Reals>(slot, a, b, c, d, w0, w1, w2, w3, w4, w5, w6, w7);
+Reals laptime_attach_real(Word w0, Word w1, Word w2, Word w3, Word w4, Word w5, double a, double b,
+                          double c, double d, double slot) {
+  return pass_on<Reals>(slot, a, b, c, d, w0, w1, w2, w3, w4, w5);
 }
 }
 #pragma GCC visibility pop

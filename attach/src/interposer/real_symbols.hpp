@@ -5,8 +5,8 @@
 namespace laptime::attach {
 
 /// The address of `name` in `library` or in what that depends on, or null. For a wrapped function
-/// it is the real one, so that laptime's own calls are not seen. It takes the dynamic linker's
-/// lock.
+/// it is the real one, so that laptime's own calls are not seen. Unlike dlsym, it leaves dlerror
+/// alone, and does not wait for another thread that is running a library's constructor.
 void* real_symbol(const link_map& library, const char* name) noexcept;
 
 template <class Function>

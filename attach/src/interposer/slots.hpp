@@ -26,11 +26,12 @@ struct Reals {
 /// x86-64 and Arm64 assign integer and floating-point arguments to registers independently, and
 /// give every stacked argument a word. So a function of N words and four doubles can pass on any
 /// call with no more than that, Fortran's hidden string lengths included. Surplus words are read
-/// from the caller's frame, and ignored.
+/// from the caller's frame, and ignored. A caller that stacks none may have no frame to read.
 enum class Signature : std::uint8_t {
-  narrow,  ///< Up to 16 words; gives an integer, a pointer or nothing.
-  wide,    ///< Up to 28 words; likewise.
-  real     ///< Up to 8 words; gives a real or complex number.
+  registers,  ///< Up to 6 words; gives an integer, a pointer or nothing.
+  narrow,     ///< Up to 16 words; likewise.
+  wide,       ///< Up to 28 words; likewise.
+  real        ///< Up to 6 words; gives a real or complex number.
 };
 
 struct SignatureTraits {
@@ -40,9 +41,11 @@ struct SignatureTraits {
   const char* entry;  ///< The name that the attached library exports for it.
 };
 
-inline constexpr std::array<SignatureTraits, 3> signatures{{{16, 0, 4096, "laptime_attach_narrow"},
-                                                            {28, 4096, 768, "laptime_attach_wide"},
-                                                            {8, 4864, 512, "laptime_attach_real"}}};
+inline constexpr std::array<SignatureTraits, 4> signatures{
+    {{6, 0, 1024, "laptime_attach_registers"},
+     {16, 1024, 4096, "laptime_attach_narrow"},
+     {28, 5120, 768, "laptime_attach_wide"},
+     {6, 5888, 512, "laptime_attach_real"}}};
 
 inline constexpr std::size_t slot_count = signatures.back().first_slot + signatures.back().slots;
 
@@ -63,6 +66,7 @@ struct Slot {
   const link_map* library;
   RoutineId routine;
   bool is_taken;
+  const char* library_name;  ///< The one that it gives itself, whatever its file is called.
 };
 
 /// The auditor writes here before the attached library has been relocated or initialised, so all of

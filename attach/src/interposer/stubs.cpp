@@ -47,7 +47,9 @@ void* find_stub(std::size_t slot) noexcept {
 void* stub_for(std::size_t slot) noexcept {
   if (slot >= traits_of(Signature::real).first_slot) return find_stub<Reals, Signature::real>(slot);
   if (slot >= traits_of(Signature::wide).first_slot) return find_stub<Word, Signature::wide>(slot);
-  return find_stub<Word, Signature::narrow>(slot);
+  if (slot >= traits_of(Signature::narrow).first_slot)
+    return find_stub<Word, Signature::narrow>(slot);
+  return find_stub<Word, Signature::registers>(slot);
 }
 
 }  // namespace laptime::attach

@@ -1,15 +1,65 @@
-#include "interposer/call.hpp"
+#include <unistd.h>
+
+#include <csignal>
+
+#include "model/caller_state.hpp"
 #include "process/routines.hpp"
-#include "session/session.hpp"
+#include "runtime/saving/handler_exit.hpp"
+#include "session/library_call.hpp"
 
 namespace laptime::attach {
 namespace {
 
+bool has_default_action(int signal) noexcept {
+  struct sigaction action {};
+  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_DFL;
+}
+
+/// Whether the process will die of a signal that this thread sends to it.
+bool is_fatal(int signal) noexcept {
+  for (const int harmless :
+       {0, SIGCHLD, SIGCONT, SIGURG, SIGWINCH, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU}) {
+    if (signal == harmless) return false;
+  }
+  // The first process of a container survives its own signals.
+  if (getpid() == 1 || !has_default_action(signal)) return false;
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  if (sigismember(&blocked, signal) == 0) return true;
+  // A crash's handler sends its signal again, which stays blocked only until that handler returns.
+  const bool is_crash = signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE ||
+                        signal == SIGILL || signal == SIGABRT;
+  return is_crash && detail::handler_exit::is_in_signal_handler();
+}
+
+void save_if_fatal(int signal) noexcept {
+  const detail::KeptErrno kept;
+  if (is_fatal(signal)) save_before_ending(signal);
+}
+
 bool save_before_leaving(Call& call) noexcept {
-  if (static_cast<Leaving>(call.slot.routine.index) == Leaving::ends) {
-    save_before_ending();
-  } else {
-    save_before_exec();
+  if (started_profiler == nullptr) return false;
+  switch (static_cast<Leaving>(call.slot.routine.index)) {
+    case Leaving::ends:
+      save_before_ending(0);
+      break;
+    case Leaving::executes:
+      save_before_exec();
+      break;
+    case Leaving::kills:
+      if (const auto target = call.argument<pid_t>(0); target == getpid() || target == 0) {
+        save_if_fatal(call.argument<int>(1));
+      }
+      break;
+    case Leaving::raises:
+      save_if_fatal(call.argument<int>(0));
+      break;
+    case Leaving::aborts:
+      if (has_default_action(SIGABRT)) save_before_ending(SIGABRT);
+      break;
+    case Leaving::jumps:
+      library_call::note_jump();
+      break;
   }
   return false;
 }

@@ -6,8 +6,8 @@ namespace laptime::attach::library_call {
 
 __thread ThreadCalls this_thread{};
 
-/// Stacks grow downwards, so a caller's Call lies above. One that a longjmp has left may do so too,
-/// but deeper calls have then all but surely overwritten it.
+/// Stacks grow downwards, so a caller's Call lies above. One that an exception has left may do so
+/// too, but deeper calls have then all but surely overwritten it.
 bool encloses(const Call& call) noexcept {
   const Call* const outermost = this_thread.outermost;
   if (std::greater<>()(outermost, &call) && &outermost->slot == this_thread.slot) return true;

@@ -24,6 +24,9 @@ extern __thread ThreadCalls this_thread;
 /// region is closed.
 bool encloses(const Call& call) noexcept;
 
+/// For a longjmp, which all but surely leaves the outermost call. Safe in a signal handler.
+inline void note_jump() noexcept { this_thread.slot = nullptr; }
+
 inline bool is_nested(const Call& call) noexcept {
   return this_thread.outermost != nullptr && encloses(call);
 }

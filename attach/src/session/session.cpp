@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 #include <pthread.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
+#include <climits>
+#include <cstdio>
 #include <laptime/profiling/autosave.hpp>
 #include <set>
 
@@ -45,7 +48,7 @@ std::vector<std::string> files_to_save(const char* folder) {
 class Session {
  public:
   Session() {
-    const char* const folder = std::getenv(folder_variable);
+    const char* const folder = run_folder();
     AutosaveOptions saving = AutosaveOptions::from_environment();
     saving.files = files_to_save(folder);
     ProfilingOptions options;
@@ -55,11 +58,14 @@ class Session {
     try {
       saving_.emplace(profiler_, saving);
     } catch (const Error& error) {
-      // A process that outlives `laptime run` finds the folder gone, and must stay quiet.
-      if (folder == nullptr) detail::complain("LAPTIME_PROFILE", error.what());
+      detail::complain("LAPTIME_PROFILE", error.what());
       return;
     }
-    if (folder == nullptr) profiler_.set_label(detail::process_label);
+    if (folder == nullptr) {
+      profiler_.set_label(detail::process_label);
+    } else {
+      mknod(fmt::format("{}/{}{}", folder, getpid(), began_ending).c_str(), S_IFREG | S_IRUSR, 0);
+    }
     profiler_.enable(options);
     recording_process = getpid();
     pthread_atfork(nullptr, nullptr, [] { recording_process = getpid(); });
@@ -87,10 +93,43 @@ class Session {
 
 detail::MadeOnce<Session> session;
 
+/// No BLAS routine is a point at which a thread can be cancelled, but opening a file is.
+class NoCancellation {
+ public:
+  NoCancellation() noexcept { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
+  NoCancellation(const NoCancellation&) = delete;
+  NoCancellation& operator=(const NoCancellation&) = delete;
+  ~NoCancellation() { pthread_setcancelstate(before_, &before_); }
+
+ private:
+  int before_ = PTHREAD_CANCEL_ENABLE;
+};
+
+char folder_when_loaded[PATH_MAX];
+
+[[gnu::constructor]] void prepare_when_loaded() {
+  // The program may clear its environment before its first call.
+  if (const char* folder = std::getenv(folder_variable)) {
+    std::snprintf(folder_when_loaded, sizeof folder_when_loaded, "%s", folder);
+  }
+  // Registered this early, it runs after the handlers and destructors that may still make calls.
+  on_exit(
+      [](int /*status*/, void* /*unused*/) {
+        const NoCancellation uninterrupted;
+        if (started_profiler != nullptr) detail::Saver::at_exit();
+      },
+      nullptr);
+}
+
 }  // namespace
+
+const char* run_folder() noexcept {
+  return *folder_when_loaded != '\0' ? folder_when_loaded : std::getenv(folder_variable);
+}
 
 Profiler* start_profiler() noexcept try {
   const detail::KeptCallerState kept;
+  const NoCancellation uninterrupted;
   return started_profiler = session.get([] { return Session(); }).profiler();
 } catch (const std::bad_alloc&) {
   return nullptr;
@@ -103,12 +142,17 @@ void warn(const std::string& warning) noexcept try {
   // Only the warning is lost.
 }
 
-void save_before_ending() noexcept {
-  if (recording_process == getpid()) Runtime::instance().saver().end_while_stopped(0);
+void save_before_ending(int signal) noexcept {
+  if (recording_process != getpid() || Runtime::instance().saver().is_ending()) return;
+  const detail::KeptErrno kept;
+  const NoCancellation uninterrupted;
+  Runtime::instance().saver().end_while_stopped(signal);
 }
 
 void save_before_exec() noexcept {
-  if (recording_process == getpid()) Runtime::instance().saver().save_before_exec();
+  if (recording_process != getpid()) return;
+  const NoCancellation uninterrupted;
+  Runtime::instance().saver().save_before_exec();
 }
 
 }  // namespace laptime::attach

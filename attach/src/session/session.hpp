@@ -20,8 +20,12 @@ inline Profiler* profiler() noexcept {
 /// Adds a warning to the report, once however often it is given. It takes a lock.
 void warn(const std::string& warning) noexcept;
 
-/// For a process that is about to end without exit(). Safe in a signal handler and after vfork.
-void save_before_ending() noexcept;
+/// Where `laptime run` collects profiles. Null if the program has loaded this library by itself.
+const char* run_folder() noexcept;
+
+/// For a process that is about to end without exit(), by `signal` unless that is 0. Safe in a
+/// signal handler and after vfork.
+void save_before_ending(int signal) noexcept;
 
 /// For a process that is about to call exec, which may fail.
 void save_before_exec() noexcept;

@@ -6,6 +6,7 @@
 
 #include "engine/forks.hpp"
 #include "model/caller_state.hpp"
+#include "runtime/attached_copy.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/listeners/markers.hpp"
 #include "runtime/this_thread.hpp"
@@ -158,7 +159,7 @@ void Runtime::describe_process(Profile& profile, const Launch& launch, const std
 }
 
 void Runtime::pin_library() noexcept {
-  if (is_pinned_.exchange(true)) return;
+  if (is_attached_copy || is_pinned_.exchange(true)) return;
   Dl_info symbol{};
   link_map* object = nullptr;
   if (dladdr1(&fork_count, &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0)

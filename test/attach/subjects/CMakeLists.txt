@@ -21,7 +21,7 @@ function(laptime_add_tiny_blas name mark)
   target_link_options(tiny_blas_${name} PRIVATE ${ARGN})
   add_library(caller_${name} SHARED caller.cpp)
   laptime_subject_options(caller_${name})
-  target_link_libraries(caller_${name} PRIVATE tiny_blas_${name})
+  target_link_libraries(caller_${name} PRIVATE tiny_blas_${name} Threads::Threads)
 endfunction()
 
 laptime_add_tiny_blas(plain 0)

@@ -1,6 +1,9 @@
 // Makes a call or two, and then does what its argument names.
 
+#include <dlfcn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -63,10 +66,32 @@ void wait_for_signals(bool counts_them) {
 }
 
 void print_state_after_first_call() {
+  dlsym(RTLD_DEFAULT, "no such function");
   errno = EDOM;
   std::feclearexcept(FE_ALL_EXCEPT);
   dot_of_three();
-  std::printf("%d %d", errno == EDOM, std::fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT));
+  std::printf("%d %d %d", errno == EDOM, std::fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT),
+              dlerror() != nullptr);
+}
+
+void call_with_cancellation_pending() {
+  std::thread([] {
+    pthread_cancel(pthread_self());
+    dot_of_three();
+  }).join();
+}
+
+void call_at_the_top_of_a_stack() {
+  constexpr std::size_t size = 1 << 20;
+  char* stack =
+      static_cast<char*>(mmap(nullptr, 2 * size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(stack, size, PROT_READ | PROT_WRITE);
+  ucontext_t coroutine;
+  getcontext(&coroutine);
+  coroutine.uc_stack = {stack, 0, size};
+  makecontext(
+      &coroutine, [] { _exit(5); }, 0);
+  setcontext(&coroutine);
 }
 
 }  // namespace
@@ -79,9 +104,18 @@ void xerbla_(const char* /*routine*/, const int* /*argument*/, std::size_t /*len
 int main(int count, char** words) {
   scenario = count > 1 ? words[1] : "";
   if (scenario == "state") print_state_after_first_call();
+  if (scenario == "atexit") std::atexit([] { dot_of_three(); });
+  if (scenario == "clearenv") clearenv();
+  if (scenario == "cancel") call_with_cancellation_pending();
+  if (scenario == "coroutine") call_at_the_top_of_a_stack();
   dot_of_three();
   if (scenario == "_exit") _exit(5);
   if (scenario == "abort") std::abort();
+  if (scenario == "interrupt") {  // As Python ends after Ctrl-C.
+    std::signal(SIGINT, SIG_DFL);
+    kill(getpid(), SIGINT);
+  }
+  if (scenario == "crash") __builtin_trap();
   if (scenario == "exec") {
     words[1] = nullptr;
     execv("/proc/self/exe", words);

@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <thread>
 
+#include "runtime/attached_copy.hpp"
+#include "runtime/process.hpp"
 #include "runtime/runtime.hpp"
 
 namespace laptime::detail::handler_exit {
@@ -59,7 +61,11 @@ bool finishes_within(std::chrono::milliseconds limit, Work work) {
 
 }  // namespace
 
-void watch_this_thread() { thread_local const Watch watch; }
+void watch_this_thread() {
+  // A thread-local object's destructor is registered under the dynamic linker's lock.
+  if (is_attached_copy && !is_main_thread()) return;
+  thread_local const Watch watch;
+}
 
 bool is_under_way() noexcept { return exit_is_under_way; }
 

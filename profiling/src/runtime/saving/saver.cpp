@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "model/caller_state.hpp"
+#include "runtime/attached_copy.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/saving/complain.hpp"
 #include "runtime/saving/handler_exit.hpp"
@@ -72,7 +73,9 @@ void Saver::add(const std::shared_ptr<SavedReport>& report) {
   const Runtime::Change change;
   // Exit handlers and static objects end in reverse order of their making. This runs inside the
   // first profiler's constructor, so the handler comes after every static executor's destructor.
-  if (!std::exchange(has_exit_handler_, true) && std::atexit(at_exit) != 0) throw std::bad_alloc();
+  if (!is_attached_copy && !std::exchange(has_exit_handler_, true) && std::atexit(at_exit) != 0) {
+    throw std::bad_alloc();
+  }
   reports_.push_back(report);
   has_reports_ = needs_start_ = true;
 }

@@ -36,7 +36,12 @@ class Saver {
   /// Saves as at exit, on the calling thread, but lets recording go on: exec may fail.
   void save_before_exec() noexcept;
 
+  /// The exit handler. add() registers it, except in the attached copy, which does so when loaded.
+  static void at_exit() noexcept;
+
   // These are safe in a signal handler.
+
+  bool is_ending() const noexcept { return ending_by_ != not_ending; }
 
   /// Makes the thread look at what it has to do.
   void wake() noexcept;
@@ -56,7 +61,6 @@ class Saver {
   using Clock = std::chrono::steady_clock;
   static constexpr int not_ending = -1;
 
-  static void at_exit() noexcept;
   static void read_devices_at_exit() noexcept;
   static bool is_stopped(const ThreadState* thread) noexcept;
 
