@@ -19,6 +19,8 @@ inline constexpr const char* timeline_variable = "LAPTIME_RUN_TIMELINE";
 /// The library that the CUDA driver starts as its tool. It is laptime's if kernels are wanted.
 inline constexpr const char* cuda_tool_variable = "CUDA_INJECTION64_PATH";
 
+/// At its first call a process makes a file in the folder, named by its id and this ending.
+inline constexpr const char* began_ending = ".began";
 /// A process makes this file in the folder if it could not wrap a function.
 inline constexpr const char* missed_functions_file = "missed";
 

@@ -109,11 +109,21 @@ std::vector<std::string> legend(const Section& section, const std::vector<const 
                        [&](const Row& row) { return applies(row.region); });
   };
   if (any_row([](const Region& region) {
-        return region.host.estimated || (region.device && region.device->estimated);
+        return region.host.estimated ||
+               (region.device && region.device->estimated && !is_timed_by_kernels(region));
       })) {
     notes.emplace_back("~: an estimate, scaled up from the calls that were timed.");
   }
-  if (any_row(has_unbounded_total)) {
+  if (any_row([](const Region& region) {
+        return is_timed_by_kernels(region) && region.device->estimated;
+      })) {
+    notes.emplace_back(
+        "~ and ?: kernel records may be missing, so the device time may be too low.");
+  }
+  if (any_row([](const Region& region) {
+        return is_timed_by_kernels(region) ? is_unbounded(region.host)
+                                           : has_unbounded_total(region);
+      })) {
     notes.emplace_back(
         "?: the estimate has no error bound, as the untimed calls may be unlike the rest.");
   }
@@ -130,8 +140,10 @@ std::vector<std::string> legend(const Section& section, const std::vector<const 
         "0.");
   }
   if (section.summary.overhead_ms > 0) {
-    notes.push_back(fmt::format("Profiling cost about {} of host time.",
-                                format_duration(section.summary.overhead_ms)));
+    const bool has_kernels = any_row([](const Region& region) { return region.busy_ms > 0; });
+    notes.push_back(fmt::format("Profiling cost about {} of host time{}.",
+                                format_duration(section.summary.overhead_ms),
+                                has_kernels ? ", apart from recording the kernels" : ""));
   }
   return notes;
 }
