@@ -6,6 +6,7 @@
 #include "commands.hpp"
 #include "families.hpp"
 #include "installation.hpp"
+#include "number_option.hpp"
 #include "options.hpp"
 #include "signals.hpp"
 
@@ -52,9 +53,8 @@ CLI::App* add_diff(CLI::App& app, DiffArguments& arguments) {
   diff.add_option("BEFORE", arguments.before, "A profile, or a folder of repeated runs")
       ->required();
   diff.add_option("AFTER", arguments.after, "Likewise")->required();
-  diff.add_option_function<double>(
-          "--fail-above", [&](double percent) { arguments.fail_above_percent = percent; },
-          "Exit with 1 if a region got slower by more than this")
+  add_number(diff, "--fail-above", arguments.fail_above_percent,
+             "Exit with 1 if a region got slower by more than this")
       ->type_name("PERCENT");
   return &diff;
 }
@@ -71,9 +71,8 @@ CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
                      "; repeatable. Under a launcher the name gets the rank")
       ->allow_extra_args(false)
       ->type_name("FILE");
-  run.add_option_function<double>(
-         "--overhead", [&](double percent) { arguments.overhead_percent = percent; },
-         "Sample short calls to keep profiling within this share (default 0: time every call)")
+  add_number(run, "--overhead", arguments.overhead_percent,
+             "Sample short calls to keep profiling within this share (default 0: time every call)")
       ->check(CLI::Range(0.0, 100.0).description(""))
       ->type_name("PERCENT");
   run.add_option("--without", arguments.without, "Leave out a family of calls; repeatable")

@@ -1,5 +1,6 @@
 // The program to which `laptime` hands the commands that need an executor.
 
+#include "number_option.hpp"
 #include "options.hpp"
 #include "solve.hpp"
 
@@ -35,20 +36,18 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
   add_choice(solve, "--preconditioner", arguments.solver.preconditioner, {},
              std::vector{Preconditioner::automatic, Preconditioner::none, Preconditioner::jacobi},
              "auto: jacobi unless the diagonal has a zero");
-  solve.add_option("--tolerance", arguments.solver.tolerance, "On |b - Ax| / |b|")
-      ->capture_default_str();
-  solve.add_option("--max-iterations", arguments.solver.max_iterations, "Give up after this many")
-      ->capture_default_str();
+  add_number(solve, "--tolerance", arguments.solver.tolerance, "On |b - Ax| / |b| (default 1e-8)");
+  add_number(solve, "--max-iterations", arguments.solver.max_iterations,
+             "Give up after this many (default 10000)");
   solve.add_option("--rhs", arguments.rhs, "b, as Matrix Market (default: ones)")
       ->type_name("FILE");
   solve.add_option("--solution", arguments.solution, "Write x as Matrix Market")
       ->transform(detail::expand_file_name)
       ->type_name("FILE");
   add_outputs(solve, arguments.outputs);
-  solve
-      .add_option(
-          "--overhead", arguments.overhead_percent,
-          "Sample short regions to keep profiling within this share (default 0: time every call)")
+  add_number(
+      solve, "--overhead", arguments.overhead_percent,
+      "Sample short regions to keep profiling within this share (default 0: time every call)")
       ->type_name("PERCENT");
   solve.add_flag("--activity", arguments.activity,
                  "Also list the kernels, copies and API calls that ran (CUDA)");
