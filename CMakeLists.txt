@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(laptime VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Where the time goes in linear algebra on GPUs")
 
-foreach(feature CUDA HIP MPI OPENCL)
+foreach(feature CUDA HIP MPI OPENCL LIBARCHIVE)
   set(LAPTIME_${feature} AUTO CACHE STRING "Build with ${feature}: AUTO, ON or OFF")
   set_property(CACHE LAPTIME_${feature} PROPERTY STRINGS AUTO ON OFF)
 endforeach()

@@ -21,11 +21,15 @@ laptime_cli_options(laptime_cli_common)
 
 add_subdirectory(peaks)
 
-add_executable(laptime_solve
-  devices.cpp peaks/executor_peaks.cpp problem.cpp progress.cpp solve.cpp solve_main.cpp)
+add_executable(laptime_solve archive.cpp devices.cpp matrix_files.cpp outcome.cpp
+  peaks/executor_peaks.cpp problem.cpp progress.cpp solve.cpp solve_main.cpp)
 laptime_cli_options(laptime_solve)
 target_link_libraries(laptime_solve PRIVATE
-  laptime_cli_common laptime_kept_peaks laptime::laptime laptime_executors_internals)
+  laptime_cli_common laptime_kept_peaks laptime::laptime laptime_core_internals laptime_executors_internals)
+if(LAPTIME_WITH_LIBARCHIVE)
+  target_link_libraries(laptime_solve PRIVATE LibArchive::LibArchive)
+  target_compile_definitions(laptime_solve PRIVATE LAPTIME_HAS_LIBARCHIVE=1)
+endif()
 set_target_properties(laptime_solve PROPERTIES
   OUTPUT_NAME laptime-solve RUNTIME_OUTPUT_DIRECTORY ${LAPTIME_BUILT_MODULES})
 laptime_install_program(laptime_solve ${LAPTIME_MODULE_FOLDER})

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
-#include <cmath>
 #include <iostream>
 #include <laptime/laptime.hpp>
 
 #include "formats/replace_file.hpp"
 #include "formats/text/report.hpp"
+#include "outcome.hpp"
 #include "output.hpp"
 #include "peaks/executor_peaks.hpp"
 #include "problem.hpp"
@@ -20,9 +20,9 @@ constexpr std::size_t lines_around_report = 12;
 
 /// Everything that can be refused before the matrix is read.
 void check_arguments(const SolveArguments& arguments) {
-  if (!std::isfinite(arguments.solver.tolerance) || arguments.solver.tolerance < 0) {
-    throw InputError("--tolerance must be a finite number, not negative");
-  }
+  if (arguments.solver.tolerance < 0) throw InputError("--tolerance must not be negative");
+  if (arguments.solver.restart < 1) throw InputError("--restart must be at least 1");
+  if (arguments.rhs_column.value_or(1) < 1) throw InputError("--rhs-column counts from 1");
   if (arguments.solver.max_iterations < 0)
     throw InputError("--max-iterations must not be negative");
   if (!(arguments.overhead_percent >= 0 && arguments.overhead_percent <= 100)) {
@@ -69,6 +69,7 @@ class TimedSolve {
     facts_.metadata = {{"matrix", arguments.matrix},
                        {"rows", matrix_.rows()},
                        {"nonzeros", matrix_.nonzeros()},
+                       {"input_digest", input_digest(problem)},
                        {"converged", false}};
   }
 
@@ -140,6 +141,8 @@ class TimedSolve {
     executor_.stop_timer();
     trace_.stop();
     facts_.residuals = progress->finish();
+    solver_options.method = solver.method();
+    print_outcome(result, solver_options);
     report(result, executor_.get_time_ms());
     return result;
   }
@@ -149,11 +152,9 @@ class TimedSolve {
     facts_.metadata["converged"] = result.converged();
     facts_.metadata["relative_residual"] = result.relative_residual;
     facts_.metadata["solve_ms"] = ms;
-    const std::string outcome =
-        result.converged() ? "converged in"
-                           : fmt::format("not converged: {} after", to_string(result.reason));
-    print_field("result", fmt::format("{} {} iterations, relative residual {:.2e}", outcome,
-                                      result.iterations, result.relative_residual));
+    facts_.metadata["row_scaled_residual"] = result.row_scaled_residual;
+    if (!result.converged()) facts_.metadata["stop_reason"] = to_string(result.reason);
+    if (result.fallback) facts_.metadata["fallback"] = to_string(Method::gmres);
     const bool calls_were_traced =
         executor_.kind() != ExecutorKind::host && trace_.activity().unavailable.empty();
     if (calls_were_traced) facts_.metadata["activity_traced"] = true;
@@ -187,9 +188,10 @@ class TimedSolve {
 ExitStatus run_solve(const SolveArguments& arguments) {
   check_arguments(arguments);
   const std::shared_ptr<Executor> executor = take_executor(arguments.executor);
-  Problem problem = load_problem(arguments.matrix, arguments.rhs);
-  print_field("matrix", fmt::format("{}: {} rows, {} nonzeros", arguments.matrix,
+  Problem problem = load_problem(arguments.matrix, arguments.rhs, arguments.rhs_column.value_or(1));
+  print_field("matrix", fmt::format("{}: {} rows, {} nonzeros", problem.matrix_origin,
                                     problem.matrix.rows, problem.matrix.values.size()));
+  if (!problem.rhs_note.empty()) print_field("rhs", problem.rhs_note);
   const int threads = host_solver_threads(problem.matrix.values.size());
   for (const std::string& note : use_kept_peaks(*executor, threads)) print_field("peaks", note);
   TimedSolve solve(arguments, executor, problem);

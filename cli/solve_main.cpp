@@ -26,21 +26,30 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
   CLI::App& solve = *app.add_subcommand("solve", solve_summary);
   solve
       .add_option("MATRIX", arguments.matrix,
-                  "A Matrix Market file, - for standard input, poisson2d:N or poisson3d:N")
+                  "A Matrix Market file, an archive with one, - for standard input, poisson2d:N or "
+                  "poisson3d:N")
       ->required();
   add_choice(solve, "--executor", arguments.executor, {"auto"}, executor_kinds(),
              "auto: CUDA, else HIP, else the host");
-  add_choice(solve, "--solver", arguments.solver.method, {},
-             std::vector{Method::automatic, Method::cg, Method::bicgstab, Method::gmres},
-             "auto: cg if symmetric with a positive diagonal, else bicgstab");
+  add_choice(
+      solve, "--solver", arguments.solver.method, {},
+      std::vector{Method::automatic, Method::cg, Method::bicgstab, Method::gmres},
+      "auto: cg if symmetric with a positive diagonal, else bicgstab; gmres if that gives up");
   add_choice(solve, "--preconditioner", arguments.solver.preconditioner, {},
              std::vector{Preconditioner::automatic, Preconditioner::none, Preconditioner::jacobi},
              "auto: jacobi unless the diagonal has a zero");
   add_number(solve, "--tolerance", arguments.solver.tolerance, "On |b - Ax| / |b| (default 1e-8)");
   add_number(solve, "--max-iterations", arguments.solver.max_iterations,
              "Give up after this many (default 10000)");
-  solve.add_option("--rhs", arguments.rhs, "b, as Matrix Market (default: ones)")
+  add_number(solve, "--restart", arguments.solver.restart,
+             "The size of GMRES's basis (default 30)");
+  solve
+      .add_option("--rhs", arguments.rhs,
+                  "b, as Matrix Market, or an archive with NAME_b.mtx (default: ones)")
       ->type_name("FILE");
+  add_number(solve, "--rhs-column", arguments.rhs_column,
+             "Which of several right-hand sides (default 1)")
+      ->needs("--rhs");
   solve.add_option("--solution", arguments.solution, "Write x as Matrix Market")
       ->transform(detail::expand_file_name)
       ->type_name("FILE");

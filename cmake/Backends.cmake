@@ -1,5 +1,6 @@
-# Decides which of CUDA, HIP, MPI and OpenCL to build, and sets
-#   LAPTIME_WITH_CUDA, LAPTIME_WITH_HIP, LAPTIME_WITH_MPI, LAPTIME_WITH_OPENCL
+# Decides which of CUDA, HIP, MPI, OpenCL and libarchive to build with, and sets
+#   LAPTIME_WITH_CUDA, LAPTIME_WITH_HIP, LAPTIME_WITH_MPI, LAPTIME_WITH_OPENCL,
+#   LAPTIME_WITH_LIBARCHIVE
 #   LAPTIME_GPU_VENDORS           the built ones of: cuda hip
 #   laptime_<vendor>_headers      a target that selects the vendor in gpu_runtime/runtime.hpp
 #   LAPTIME_<vendor>_RUNTIME, LAPTIME_<vendor>_SPARSE   what to link
@@ -108,6 +109,17 @@ if(LAPTIME_OPENCL)
   endif()
 endif()
 laptime_decide(OPENCL "${missing}")
+
+if(LAPTIME_BUILD_CLI)
+  set(missing "")
+  if(LAPTIME_LIBARCHIVE)
+    find_package(LibArchive 3.4 QUIET)
+    if(NOT LibArchive_FOUND)
+      set(missing "libarchive (3.4 or later)")
+    endif()
+  endif()
+  laptime_decide(LIBARCHIVE "${missing}")
+endif()
 
 set(LAPTIME_BACKEND_DEFINITIONS
     LAPTIME_HAS_CUDA=$<BOOL:${LAPTIME_WITH_CUDA}> LAPTIME_HAS_HIP=$<BOOL:${LAPTIME_WITH_HIP}>)

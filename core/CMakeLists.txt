@@ -6,6 +6,8 @@ laptime_add_objects(laptime_core_common
   src/matrix_market/header.cpp
   src/matrix_market/line_reader.cpp
   src/matrix_market/matrix_market.cpp
+  src/matrix_market/other_formats.cpp
+  src/matrix_market/source.cpp
   src/matrix_market/triplets.cpp
   src/peaks.cpp
   src/poisson.cpp
@@ -14,10 +16,16 @@ laptime_add_objects(laptime_core_common
   src/solvers/cg.cpp
   src/solvers/gmres.cpp
   src/solvers/operations.cpp
+  src/solvers/solve.cpp
   src/solvers/solver.cpp
+  src/solvers/watch.cpp
   src/vector.cpp)
 target_link_libraries(laptime_core_common PRIVATE OpenMP::OpenMP_CXX ZLIB::ZLIB)
 set(objects $<TARGET_OBJECTS:laptime_core_common>)
+
+# For laptime's program. These headers are not installed.
+add_library(laptime_core_internals INTERFACE)
+target_include_directories(laptime_core_internals INTERFACE src)
 
 set(vendor_libraries "")
 foreach(vendor IN LISTS LAPTIME_GPU_VENDORS)

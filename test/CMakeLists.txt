@@ -5,6 +5,7 @@
 include(GoogleTest)
 
 set(every_backend
+  core/hard_solve_test.cpp
   core/solver_test.cpp
   executors/lane_shared_test.cpp
   executors/lane_stream_test.cpp
@@ -84,6 +85,11 @@ target_link_libraries(laptime_tests PRIVATE laptime::laptime)
 
 if(LAPTIME_BUILD_CLI)
   target_sources(laptime_tests PRIVATE cli/files_test.cpp cli/program_test.cpp)
+endif()
+
+if(LAPTIME_BUILD_CLI)
+  target_sources(laptime_tests PRIVATE cli/solve_test.cpp)
+  target_compile_definitions(laptime_tests PRIVATE LAPTIME_HAS_LIBARCHIVE=$<BOOL:${LAPTIME_WITH_LIBARCHIVE}>)
 endif()
 
 if(LAPTIME_WITH_MPI)

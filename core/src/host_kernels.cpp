@@ -1,10 +1,12 @@
-
+#include <omp.h>
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "backends/fork_safety.hpp"
 #include "kernels.hpp"
+#include "model/caller_state.hpp"
 #include "peaks.hpp"
 
 namespace laptime::detail::host {
@@ -19,9 +21,15 @@ std::size_t for_each_chunk(std::size_t size, std::size_t cost, const ChunkWork& 
     work(0, 0, size);
     return 1;
   }
-#pragma omp parallel for schedule(static) if (can_use_openmp())
-  for (std::size_t chunk = 0; chunk < chunks; ++chunk) {
-    work(chunk, size * chunk / chunks, size * (chunk + 1) / chunks);
+#pragma omp parallel if (can_use_openmp())
+  {
+    // Each thread has its own floating-point traps. The caller has seen to those of thread 0.
+    std::optional<KeptCallerState> kept;
+    if (omp_get_thread_num() != 0) kept.emplace();
+#pragma omp for schedule(static) nowait
+    for (std::size_t chunk = 0; chunk < chunks; ++chunk) {
+      work(chunk, size * chunk / chunks, size * (chunk + 1) / chunks);
+    }
   }
   return chunks;
 }
@@ -105,6 +113,12 @@ std::unique_ptr<SparseProduct> make_product(const CsrStorage& matrix) {
 }
 
 }  // namespace
+
+void start_threads(const CsrStorage& matrix) {
+  const auto rows = static_cast<std::size_t>(matrix.rows);
+  for_each_chunk(rows, std::max(rows, matrix.values.size()),
+                 [](std::size_t, std::size_t, std::size_t) {});
+}
 
 const Kernels& kernels() {
   static constexpr Kernels table{update, reduce, make_product};

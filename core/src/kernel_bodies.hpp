@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <variant>
 
 #if defined(__CUDACC__) || defined(__HIPCC__)
@@ -90,6 +91,30 @@ struct Residual {
   LAPTIME_HOST_DEVICE void operator()(std::size_t i) const { r[i] = scale * (b[i] - r[i]); }
 };
 
+/// Gives each row of a matrix the factor that brings its largest entry to 1, or 0 if there is none.
+struct RowWeight {
+  static constexpr Model model{"row weights", 1, 1};  ///< Apart from reading the matrix.
+  double* weights;
+  const std::int32_t* row_offsets;
+  const double* values;
+  LAPTIME_HOST_DEVICE void operator()(std::size_t i) const {
+    double largest = 0;
+    for (std::int32_t entry = row_offsets[i]; entry < row_offsets[i + 1]; ++entry) {
+      const double size = values[entry] < 0 ? -values[entry] : values[entry];
+      if (size > largest) largest = size;
+    }
+    weights[i] = largest > 0x1p-1022 ? 1 / largest : 0;
+  }
+};
+
+struct ScaleRows {
+  static constexpr Model model{"row scaling", 3, 1};
+  double* y;
+  const double* weights;
+  const double* x;
+  LAPTIME_HOST_DEVICE void operator()(std::size_t i) const { y[i] = weights[i] * x[i]; }
+};
+
 /// Reductions give two sums, since on a GPU each costs a wait.
 struct Sums {
   double dot;
@@ -116,7 +141,43 @@ struct Squares {
   LAPTIME_HOST_DEVICE Sums operator()(std::size_t i) const { return {0, x[i] * x[i]}; }
 };
 
-using Update = std::variant<Fill, Scale, Axpy, AxpyPair, Xpay, BicgstabDirection, Jacobi, Residual>;
-using Reduction = std::variant<Dot, DotAndSquares, Squares>;
+/// DotAndSquares of the two vectors with their rows scaled.
+struct ScaledDotAndSquares {
+  static constexpr Model model{"dot", 3, 6};
+  const double* x;
+  const double* y;
+  const double* weights;
+  LAPTIME_HOST_DEVICE Sums operator()(std::size_t i) const {
+    const double scaled = weights[i] * x[i];
+    return {scaled * (weights[i] * y[i]), scaled * scaled};
+  }
+};
+
+/// CG must keep its inner product, in which the matrix is symmetric.
+struct DotAndScaledSquares {
+  static constexpr Model model{"dot", 3, 5};
+  const double* x;
+  const double* y;
+  const double* weights;
+  LAPTIME_HOST_DEVICE Sums operator()(std::size_t i) const {
+    const double scaled = weights[i] * x[i];
+    return {x[i] * y[i], scaled * scaled};
+  }
+};
+
+struct ScaledSquares {
+  static constexpr Model model{"norm", 2, 3};
+  const double* x;
+  const double* weights;
+  LAPTIME_HOST_DEVICE Sums operator()(std::size_t i) const {
+    const double scaled = weights[i] * x[i];
+    return {0, scaled * scaled};
+  }
+};
+
+using Update = std::variant<Fill, Scale, Axpy, AxpyPair, Xpay, BicgstabDirection, Jacobi, Residual,
+                            RowWeight, ScaleRows>;
+using Reduction = std::variant<Dot, DotAndSquares, Squares, ScaledDotAndSquares,
+                               DotAndScaledSquares, ScaledSquares>;
 
 }  // namespace laptime::detail::kernel

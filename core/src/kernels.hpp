@@ -40,7 +40,11 @@ const Kernels& kernels_for(const Executor& executor);
 
 namespace host {
 const Kernels& kernels();
-}
+
+/// Starts the OpenMP threads that a solve with `matrix` would start. A new thread inherits its
+/// creator's floating-point traps, so this must happen before laptime suspends them.
+void start_threads(const CsrStorage& matrix);
+}  // namespace host
 namespace cuda {
 const Kernels& kernels();
 }

@@ -141,5 +141,52 @@ TEST(MatrixMarketTests, VectorsComeBackExactly) {
       "expected a vector"));
 }
 
+TEST(MatrixMarketTests, ReadsVectorBannersAsEachWriterHasThem) {
+  const auto read = [](const std::string& rest) {
+    return read_matrix_market_vector(Scratch().write("b.mtx", "%%MatrixMarket vector " + rest));
+  };
+  for (const char* rest :
+       {"array real general\n3\n0\n5\n0\n", "array real\n3 1\n0\n5\n0\n",
+        "coordinate real general\n3\n1 0\n2 5\n3 0\n", "coordinate real general\n3 1\n2 5\n",
+        "coordinate integer general\n3 1 1\n2 1 5\n"}) {
+    EXPECT_EQ(read(rest), (std::vector{0.0, 5.0, 0.0})) << rest;
+  }
+  EXPECT_TRUE(
+      throws<InputError>([&] { read("coordinate real general\n3\n1 5\n"); }, "after 1 of 3"));
+  EXPECT_TRUE(throws<InputError>([&] { read("array real general\n3 2\n"); }, "one column, not 2"));
+  EXPECT_TRUE(throws<InputError>([&] { read("array real symmetric\n1\n1\n"); }, "general"));
+}
+
+TEST(MatrixMarketTests, ReadsOneOfSeveralColumns) {
+  const Scratch folder;
+  const auto path = folder.write("b.mtx", general + "2 3 3\n1 1 4\n2 3 5\n2 3 1\n");
+  EXPECT_EQ(read_matrix_market_column(path, 0), (std::vector{4.0, 0.0}));
+  EXPECT_EQ(read_matrix_market_column(path, 2), (std::vector{0.0, 6.0}));
+  for (const Index absent : {-1, 3})
+    EXPECT_TRUE(throws<InputError>([&] { read_matrix_market_column(path, absent); }, "no column"));
+}
+
+TEST(MatrixMarketTests, OtherFormatsAreNamedAndTheirBytesNotShown) {
+  using namespace std::string_literals;
+  const std::string tar = "m.mtx"s + std::string(252, '\0') + "ustar\0"s + std::string(249, '\0');
+  const std::vector<std::pair<std::string, std::string>> files{
+      {"1 A TITLE    KEY\n   4   1   1   2   0\nRUA   2   2   2   0\n(11I7)\n", "a Harwell-Boeing"},
+      {"A title\r\n 3 1 1 1\r\npsa 2 2 2 0\r\n", "a Harwell-Boeing"},
+      {gzipped(tar + general), "a tar archive; unpack it"},
+      {"PK\3\4\x14", "a zip archive"},
+      {"MATLAB 5.0 MAT-file, Platform: GLNXA64", "a MATLAB file"},
+      {"\0\x12\x7B\x50\0\0"s, "a PETSc binary file"},
+      {"\x93NUMPY\1", "a NumPy file"},
+      {"\xFF\xFE%\0%\0"s, "UTF-16"},
+      {"\x7F"
+       "ELF\2\1",
+       "a binary file"},
+      {std::string(2'000'000, '\0'), "a binary file"}};
+  for (const auto& [content, name] : files)
+    EXPECT_TRUE(refused(content, "m.mtx: no Matrix Market banner: this is " + name));
+  EXPECT_TRUE(refused(general + "1 1 1\n\xC8\x01\xF0", "m.mtx:3: the row index (binary data"));
+  EXPECT_EQ(read_text(general + "% M\xFCller \1\n1 1 1\n1 1 2\n"), "1x1: 1,1=2");
+}
+
 }  // namespace
 }  // namespace laptime::test

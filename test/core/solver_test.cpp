@@ -1,25 +1,11 @@
 #include <cmath>
 #include <laptime/laptime.hpp>
 
+#include "core/systems.hpp"
 #include "support/fixture.hpp"
 
 namespace laptime::test {
 namespace {
-
-CsrData dense(const std::vector<std::vector<double>>& rows) {
-  CsrData matrix;
-  matrix.rows = static_cast<Index>(rows.size());
-  matrix.columns = static_cast<Index>(rows[0].size());
-  for (const std::vector<double>& row : rows) {
-    for (Index column = 0; column < matrix.columns; ++column) {
-      if (row[column] == 0) continue;
-      matrix.column_indices.push_back(column);
-      matrix.values.push_back(row[column]);
-    }
-    matrix.row_offsets.push_back(static_cast<Index>(matrix.values.size()));
-  }
-  return matrix;
-}
 
 /// Diffusion with a drift, and a diagonal that varies.
 CsrData unsymmetric(Index side) {
@@ -46,16 +32,6 @@ double true_residual(const CsrData& matrix, double b, const std::vector<double>&
   }
   return static_cast<double>(std::sqrt(squares / matrix.rows));
 }
-
-SolverOptions options_for(Method method,
-                          Preconditioner preconditioner = Preconditioner::automatic) {
-  SolverOptions options;
-  options.method = method;
-  options.preconditioner = preconditioner;
-  return options;
-}
-
-constexpr std::array methods{Method::cg, Method::bicgstab, Method::gmres};
 
 class SolverTests : public BackendTest {
  protected:
@@ -127,7 +103,8 @@ TEST_P(SolverTests, FailuresAreReportedAsWhatTheyAre) {
     EXPECT_EQ(solve(dense({{1, NAN}, {0, 1}}), options_for(method)).reason, StopReason::not_finite);
     EXPECT_EQ(solve(poisson2d(3), options_for(method), INFINITY).reason, StopReason::not_finite);
   }
-  EXPECT_EQ(solve(dense({{0, 1}, {-1, 0}}), {}).reason, StopReason::breakdown);
+  EXPECT_EQ(solve(dense({{0, 1}, {-1, 0}}), options_for(Method::bicgstab)).reason,
+            StopReason::breakdown);
 }
 
 TEST_P(SolverTests, AToleranceBelowRoundingIsNotCalledMet) {

@@ -37,6 +37,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   const std::string path = "/proc/self/fd/" + std::to_string(file);
   try {
     if (!is_well_formed(laptime::read_matrix_market(path))) std::abort();
+    laptime::read_matrix_market_column(path, 0);
     laptime::read_matrix_market_vector(path);
   } catch (const laptime::InputError&) {
     // A refusal is a right answer.

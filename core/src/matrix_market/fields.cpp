@@ -33,9 +33,13 @@ std::optional<double> parse_leniently(std::string_view word) {
 }  // namespace
 
 std::string excerpt(std::string_view text) {
-  constexpr std::size_t longest = 40;
-  return fmt::format("\"{}{}\"", printable(text.substr(0, longest)),
-                     text.size() > longest ? "..." : "");
+  if (text.find('\0') != std::string_view::npos || valid_utf8(text) != text)
+    return "(binary data, or text in another encoding)";
+  std::size_t length = std::min<std::size_t>(text.size(), 40);
+  // Not in the middle of a character.
+  while (length < text.size() && (text[length] & 0xC0) == 0x80) --length;
+  return fmt::format("\"{}{}\"", printable(text.substr(0, length)),
+                     length < text.size() ? "..." : "");
 }
 
 std::string_view Fields::word(const char* what) {

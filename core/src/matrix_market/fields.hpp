@@ -37,7 +37,7 @@ class Fields {
   std::string_view rest_;
 };
 
-/// A short excerpt of the user's text, in quotes.
+/// A short excerpt of the user's text, in quotes. Bytes that are no text are only described.
 std::string excerpt(std::string_view text);
 
 }  // namespace laptime::detail

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "matrix_market/other_formats.hpp"
 #include "model/text.hpp"
 
 namespace laptime::detail {
@@ -48,7 +49,8 @@ void read_banner(LineReader& reader, Header& header) {
   const std::string banner = find_banner(reader);
   Fields fields(reader, banner);
   fields.word("the banner");
-  one_of(reader, fields, "the banner's object", {"matrix"});
+  header.is_vector =
+      one_of(reader, fields, "the banner's object", {"matrix", "vector"}) == "vector";
   header.is_array =
       one_of(reader, fields, "the banner's format", {"coordinate", "array"}) == "array";
   if (Fields(fields).word("the banner's field") == "complex") {
@@ -57,11 +59,15 @@ void read_banner(LineReader& reader, Header& header) {
   header.is_pattern =
       one_of(reader, fields, "the banner's field",
              {"real", "double", "integer", "unsigned-integer", "pattern"}) == "pattern";
+  if (header.is_array && header.is_pattern) reader.fail("an array file cannot be a pattern");
+  if (header.is_vector) {
+    if (!fields.at_end()) one_of(reader, fields, "a vector's symmetry", {"general"});
+    return;
+  }
   const std::string_view symmetry = one_of(reader, fields, "the banner's symmetry",
                                            {"general", "symmetric", "skew-symmetric", "hermitian"});
   if (symmetry != "general")
     header.symmetry = symmetry == "skew-symmetric" ? Symmetry::skew : Symmetry::symmetric;
-  if (header.is_array && header.is_pattern) reader.fail("an array file cannot be a pattern");
 }
 
 std::int64_t count(const LineReader& reader, Fields& fields, const char* what, std::int64_t limit) {
@@ -72,17 +78,33 @@ std::int64_t count(const LineReader& reader, Fields& fields, const char* what, s
   return number;
 }
 
-void read_sizes(LineReader& reader, Header& header) {
-  std::optional<Fields> fields = next_fields(reader);
-  if (!fields) reader.fail("the file is cut off before its size line");
-  const std::int64_t rows = count(reader, *fields, "the number of rows", largest_dimension);
-  const std::int64_t columns = count(reader, *fields, "the number of columns", largest_dimension);
+/// The format's definition has no vectors, so writers differ in what follows the length: nothing,
+/// the number of entries, or the sizes of a matrix with one column.
+void read_vector_sizes(const LineReader& reader, Fields& fields, Header& header) {
+  header.rows = static_cast<Index>(count(reader, fields, "the vector's length", largest_dimension));
+  header.columns = 1;
+  header.entries = header.rows;
+  if (fields.at_end()) return;
+  const std::int64_t second = count(reader, fields, "the second size", most_entries);
+  if (!header.is_array && fields.at_end()) {
+    header.entries = second;
+    return;
+  }
+  if (second != 1) reader.fail(fmt::format("a vector has one column, not {}", second));
+  header.is_vector = false;
+  if (!header.is_array)
+    header.entries = count(reader, fields, "the number of entries", most_entries);
+}
+
+void read_matrix_sizes(const LineReader& reader, Fields& fields, Header& header) {
+  const std::int64_t rows = count(reader, fields, "the number of rows", largest_dimension);
+  const std::int64_t columns = count(reader, fields, "the number of columns", largest_dimension);
   if (header.symmetry != Symmetry::general && rows != columns) {
     reader.fail(
         fmt::format("a symmetric or skew matrix must be square, not {} by {}", rows, columns));
   }
   if (!header.is_array) {
-    header.entries = count(reader, *fields, "the number of entries", most_entries);
+    header.entries = count(reader, fields, "the number of entries", most_entries);
   } else if (rows * columns > most_entries) {
     reader.fail(fmt::format("a {} by {} array is past the limit of {} entries", rows, columns,
                             most_entries));
@@ -91,8 +113,6 @@ void read_sizes(LineReader& reader, Header& header) {
   } else {
     header.entries = rows * (rows + (header.symmetry == Symmetry::skew ? -1 : 1)) / 2;
   }
-  fields->expect_end("the sizes");
-  check_empty_rows(reader, rows, header.entries);
   header.rows = static_cast<Index>(rows);
   header.columns = static_cast<Index>(columns);
 }
@@ -116,8 +136,20 @@ std::optional<Fields> next_fields(LineReader& reader) {
 Header read_header(LineReader& reader) {
   Header header;
   read_banner(reader, header);
-  read_sizes(reader, header);
+  std::optional<Fields> fields = next_fields(reader);
+  if (!fields) reader.fail("the file is cut off before its size line");
+  header.is_vector ? read_vector_sizes(reader, *fields, header)
+                   : read_matrix_sizes(reader, *fields, header);
+  fields->expect_end("the sizes");
+  check_empty_rows(reader, header.rows, header.entries);
   return header;
+}
+
+void refuse_other_formats(Source& source) {
+  if (const std::optional<OtherFormat> format = other_format(source.start())) {
+    throw InputError(fmt::format("{}: no Matrix Market banner: this is {}; {}", source.name(),
+                                 format->name, format->advice));
+  }
 }
 
 }  // namespace laptime::detail

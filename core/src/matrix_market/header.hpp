@@ -9,6 +9,7 @@ namespace laptime::detail {
 struct Header {
   enum class Symmetry { general, symmetric, skew };
 
+  bool is_vector = false;  ///< Under a "vector" banner, where an entry has one index.
   bool is_array = false;
   bool is_pattern = false;
   Symmetry symmetry = Symmetry::general;
@@ -19,6 +20,9 @@ struct Header {
 
 /// Reads the banner and the size line, and checks them against the limits.
 Header read_header(LineReader& reader);
+
+/// Throws InputError that names the format, if the source plainly has another.
+void refuse_other_formats(Source& source);
 
 /// Each row costs memory, so a short file must not be able to claim very many.
 void check_empty_rows(const LineReader& reader, std::int64_t rows, std::int64_t entries);

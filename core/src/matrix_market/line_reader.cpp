@@ -1,10 +1,8 @@
 #include "matrix_market/line_reader.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
 #include <laptime/profiling/error.hpp>
 
@@ -15,15 +13,7 @@ constexpr std::size_t longest_line = std::size_t{1} << 20;
 
 }  // namespace
 
-LineReader::LineReader(const std::filesystem::path& path)
-    : name_(path == "-" ? "standard input" : path.string()),
-      file_(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose) {
-  if (file_ == nullptr) {
-    throw InputError(
-        fmt::format("cannot read {}: {}", name_, std::generic_category().message(errno)));
-  }
-  buffer_.resize(longest_line);
-}
+LineReader::LineReader(Source& source) : source_(source), buffer_(longest_line) {}
 
 void LineReader::fail(std::string_view cause) const {
   // Text copied from a web page has them, and no message would show them.
@@ -33,7 +23,7 @@ void LineReader::fail(std::string_view cause) const {
 }
 
 void LineReader::fail_at(std::size_t line, std::string_view cause) const {
-  throw InputError(fmt::format("{}:{}: {}", name_, std::max<std::size_t>(line, 1), cause));
+  throw InputError(fmt::format("{}:{}: {}", source_.name(), std::max<std::size_t>(line, 1), cause));
 }
 
 bool LineReader::refill() {
@@ -42,23 +32,9 @@ bool LineReader::refill() {
   begin_ = 0;
   if (end_ == buffer_.size())
     fail_at(line_number_ + 1, "the line is longer than the limit of 1 MiB");
-  const int count =
-      gzread(file_.get(), buffer_.data() + end_, static_cast<unsigned>(buffer_.size() - end_));
-  if (count > 0) {
-    end_ += static_cast<std::size_t>(count);
-    return true;
-  }
-  int code = Z_OK;
-  gzerror(file_.get(), &code);
-  if (code == Z_ERRNO) {
-    throw InputError(
-        fmt::format("cannot read {}: {}", name_, std::generic_category().message(errno)));
-  }
-  if (code != Z_OK) {
-    fail_at(line_number_ + 1,
-            code == Z_BUF_ERROR ? "the gzip file is cut off" : "the gzip data is damaged");
-  }
-  return false;
+  const std::size_t count = source_.read(buffer_.data() + end_, buffer_.size() - end_);
+  end_ += count;
+  return count > 0;
 }
 
 std::optional<std::string_view> LineReader::next() {

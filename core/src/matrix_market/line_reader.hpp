@@ -1,20 +1,17 @@
 #pragma once
 
-#include <zlib.h>
-
-#include <filesystem>
-#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
 
+#include "matrix_market/source.hpp"
+
 namespace laptime::detail {
 
-/// The lines of a plain or gzipped file, ended by LF, CRLF or CR. Throws InputError.
+/// The lines of a source, ended by LF, CRLF or CR. Throws InputError.
 class LineReader {
  public:
-  /// "-" is standard input.
-  explicit LineReader(const std::filesystem::path& path);
+  explicit LineReader(Source& source);
 
   /// Valid until the next call; empty at the end of the file.
   std::optional<std::string_view> next();
@@ -28,8 +25,7 @@ class LineReader {
  private:
   bool refill();
 
-  std::string name_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  Source& source_;
   std::vector<char> buffer_;
   std::string_view line_;
   std::size_t begin_ = 0;

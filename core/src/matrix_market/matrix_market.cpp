@@ -8,6 +8,7 @@
 #include "formats/replace_file.hpp"
 #include "matrix_market/header.hpp"
 #include "matrix_market/triplets.hpp"
+#include "model/caller_state.hpp"
 
 namespace laptime {
 namespace detail {
@@ -17,8 +18,10 @@ using Symmetry = Header::Symmetry;
 
 class MatrixReader {
  public:
-  explicit MatrixReader(const std::filesystem::path& path)
-      : lines_(path), header_(read_header(lines_)) {}
+  explicit MatrixReader(Source& source) : lines_(source) {
+    refuse_other_formats(source);
+    header_ = read_header(lines_);
+  }
 
   const Header& header() const noexcept { return header_; }
   const LineReader& lines() const noexcept { return lines_; }
@@ -64,7 +67,8 @@ class MatrixReader {
 
   void read_coordinate_entry(Fields& fields) {
     const Index row = read_index(fields, "the row index", header_.rows);
-    const Index column = read_index(fields, "the column index", header_.columns);
+    const Index column =
+        header_.is_vector ? 0 : read_index(fields, "the column index", header_.columns);
     const double value = header_.is_pattern ? 1 : fields.value();
     fields.expect_end(header_.is_pattern ? "the indices of a pattern entry" : "the value");
     add({row, column, value});
@@ -125,31 +129,64 @@ void refuse_overflow(const LineReader& lines, const std::vector<double>& sums) {
   }
 }
 
-}  // namespace
-}  // namespace detail
+FileColumn take_column(MatrixReader& reader, Index column) {
+  const Header header = reader.header();
+  const bool is_row = header.rows == 1;
+  const Index size = is_row ? header.columns : header.rows;
+  FileColumn result{{}, is_row ? 1 : header.columns};
+  if (column < 0 || column >= result.columns) {
+    reader.lines().fail(fmt::format("there is no column {} (counting from 1): the file has {}",
+                                    std::int64_t{column} + 1, result.columns));
+  }
+  check_empty_rows(reader.lines(), size, header.entries);
+  const Triplets triplets = reader.read();
+  result.values.resize(static_cast<std::size_t>(size));
+  for (const Triplet& entry : triplets) {
+    if (is_row || entry.column == column)
+      result.values[is_row ? entry.column : entry.row] += entry.value;
+  }
+  refuse_overflow(reader.lines(), result.values);
+  return result;
+}
 
-CsrData read_matrix_market(const std::filesystem::path& path) {
-  detail::MatrixReader reader(path);
-  const detail::Header header = reader.header();
-  CsrData matrix = detail::to_csr(header.rows, header.columns, reader.read());
-  detail::refuse_overflow(reader.lines(), matrix.values);
+}  // namespace
+
+CsrData read_matrix(Source& source) {
+  const KeptCallerState kept;
+  MatrixReader reader(source);
+  CsrData matrix = to_csr(reader.header().rows, reader.header().columns, reader.read());
+  refuse_overflow(reader.lines(), matrix.values);
   return matrix;
 }
 
+FileColumn read_column(Source& source, Index column) {
+  const KeptCallerState kept;
+  MatrixReader reader(source);
+  return take_column(reader, column);
+}
+
+}  // namespace detail
+
+CsrData read_matrix_market(const std::filesystem::path& path) {
+  detail::FileSource source(path);
+  return detail::read_matrix(source);
+}
+
 std::vector<double> read_matrix_market_vector(const std::filesystem::path& path) {
-  detail::MatrixReader reader(path);
+  const detail::KeptCallerState kept;
+  detail::FileSource source(path);
+  detail::MatrixReader reader(source);
   const detail::Header header = reader.header();
   if (header.rows != 1 && header.columns != 1) {
     reader.lines().fail(
         fmt::format("expected a vector, found a {} by {} matrix", header.rows, header.columns));
   }
-  const Index size = header.rows * header.columns;
-  detail::check_empty_rows(reader.lines(), size, header.entries);
-  const detail::Triplets triplets = reader.read();
-  std::vector<double> values(static_cast<std::size_t>(size));
-  for (const detail::Triplet& entry : triplets) values[entry.row + entry.column] += entry.value;
-  detail::refuse_overflow(reader.lines(), values);
-  return values;
+  return detail::take_column(reader, 0).values;
+}
+
+std::vector<double> read_matrix_market_column(const std::filesystem::path& path, Index column) {
+  detail::FileSource source(path);
+  return detail::read_column(source, column).values;
 }
 
 void write_matrix_market(const std::filesystem::path& path, const std::vector<double>& column) {

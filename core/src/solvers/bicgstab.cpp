@@ -12,10 +12,9 @@ class Bicgstab final : public KrylovMethod {
       : shadow_(ops.make_vector()),
         p_(ops.make_vector()),
         v_(ops.make_vector()),
-        t_(ops.make_vector()),
-        z_(ops.make_preconditioned_vector()) {}
+        t_(ops.make_vector()) {}
 
-  std::optional<StopReason> run(Operations& ops, const Cycle& cycle) override {
+  std::optional<StopReason> run(Operations& ops, Cycle& cycle) override {
     double* const r = cycle.r;
     double* const p = p_.data();
     double* const v = v_.data();
@@ -25,22 +24,23 @@ class Bicgstab final : public KrylovMethod {
     double rho = cycle.r_norm * cycle.r_norm;
     for (;;) {
       const auto iteration = ops.region("iteration");
-      const double* z = ops.precondition(p, z_);
+      const double* z = ops.precondition(p);
       ops.multiply(z, v);
-      const double projection = ops.reduce(Dot{shadow_.data(), v}).dot;
-      if (const auto reason = unusable_quotient(rho, projection)) return reason;
+      const double projection = ops.dot(shadow_.data(), v);
+      if (const auto reason = unusable_quotient(rho, projection))
+        return cycle.abandon_iteration(*reason);
       const double alpha = rho / projection;
       ops.update(AxpyPair{{cycle.x, alpha * cycle.unscale, z}, {r, -alpha, v}});
 
-      z = ops.precondition(r, z_);
+      z = ops.precondition(r);
       ops.multiply(z, t);
-      const Sums smoothing = ops.reduce(DotAndSquares{t, r});
+      const Sums smoothing = ops.dot_and_squares(t, r);
       // t is 0 when the first half step has already solved the system.
       const double omega = smoothing.squares > 0 ? smoothing.dot / smoothing.squares : 0;
       ops.update(AxpyPair{{cycle.x, omega * cycle.unscale, z}, {r, -omega, t}});
 
-      const Sums sums = ops.reduce(DotAndSquares{r, shadow_.data()});
-      if (!cycle.go_on_after(std::sqrt(sums.squares))) return std::nullopt;
+      const Sums sums = ops.dot_and_squares(r, shadow_.data());
+      if (!cycle.go_on_after(std::sqrt(sums.squares), t)) return std::nullopt;
       if (const auto reason = unusable_quotient(sums.dot * alpha, rho * omega)) return reason;
       if (sums.dot == 0) return StopReason::breakdown;
       ops.update(BicgstabDirection{p, r, v, sums.dot * alpha / (rho * omega), omega});
@@ -53,7 +53,6 @@ class Bicgstab final : public KrylovMethod {
   Vector p_;
   Vector v_;
   Vector t_;
-  Vector z_;
 };
 
 }  // namespace

@@ -9,14 +9,11 @@ using namespace kernel;
 class Gmres final : public KrylovMethod {
  public:
   Gmres(const Operations& ops, std::size_t restart)
-      : z_(ops.make_preconditioned_vector()),
-        triangle_(restart, std::vector<double>(restart)),
-        rotations_(restart),
-        rhs_(restart + 1) {
+      : triangle_(restart, std::vector<double>(restart)), rotations_(restart), rhs_(restart + 1) {
     for (std::size_t index = 0; index < restart; ++index) basis_.push_back(ops.make_vector());
   }
 
-  std::optional<StopReason> run(Operations& ops, const Cycle& cycle) override {
+  std::optional<StopReason> run(Operations& ops, Cycle& cycle) override {
     double* const w = cycle.r;
     double w_norm = rhs_[0] = cycle.r_norm;
     std::optional<StopReason> reason;
@@ -24,16 +21,19 @@ class Gmres final : public KrylovMethod {
     for (bool go_on = true; go_on && steps < basis_.size(); ++steps) {
       const auto iteration = ops.region("iteration");
       ops.update(Scale{basis_[steps].data(), 1 / w_norm, w});
-      ops.multiply(ops.precondition(basis_[steps].data(), z_), w);
+      ops.multiply(ops.precondition(basis_[steps].data()), w);
       std::vector<double>& column = triangle_[steps];
       for (std::size_t row = 0; row <= steps; ++row) {
-        column[row] = ops.reduce(Dot{w, basis_[row].data()}).dot;
+        column[row] = ops.dot(w, basis_[row].data());
         ops.update(Axpy{w, -column[row], basis_[row].data()});
       }
-      w_norm = std::sqrt(ops.reduce(Squares{w}).squares);
+      w_norm = ops.norm(w);
       reason = rotate(steps, w_norm);
-      if (reason) break;
-      go_on = cycle.go_on_after(std::abs(rhs_[steps + 1]));
+      if (reason) {
+        cycle.abandon_iteration(*reason);
+        break;
+      }
+      go_on = cycle.go_on_after(std::abs(rhs_[steps + 1]), nullptr);
     }
     if (steps > 0) add_correction(ops, cycle, steps);
     return reason;
@@ -73,11 +73,10 @@ class Gmres final : public KrylovMethod {
     for (std::size_t step = 1; step < steps; ++step) {
       ops.update(Axpy{cycle.r, rhs_[step], basis_[step].data()});
     }
-    ops.update(Axpy{cycle.x, cycle.unscale, ops.precondition(cycle.r, z_)});
+    ops.update(Axpy{cycle.x, cycle.unscale, ops.precondition(cycle.r)});
   }
 
   std::vector<Vector> basis_;
-  Vector z_;
   std::vector<std::vector<double>> triangle_;  ///< By column.
   std::vector<Rotation> rotations_;
   std::vector<double> rhs_;

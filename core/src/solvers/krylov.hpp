@@ -11,24 +11,22 @@ namespace laptime::detail {
 ///
 /// The residual is scaled so that |b| is near 1, which keeps every dot product in range whatever
 /// the units. Steps are therefore multiplied by `unscale` before they are added to x.
-struct Cycle {
-  double* x;
-  double* r;
-  double r_norm;
-  double b_norm;
-  double unscale;
-  int& iterations;
-  int max_iterations;
-  const SolverOptions& options;
+class Cycle {
+ public:
+  double* x = nullptr;
+  double* r = nullptr;
+  double r_norm = 0;
+  double unscale = 1;
 
-  bool meets_tolerance(double norm) const { return norm / b_norm <= options.tolerance; }
+  /// Counts an iteration that left a residual of about `norm`, and says whether to go on. `spare`
+  /// is a vector that may be overwritten, or null if the method updates x only at the cycle's end.
+  virtual bool go_on_after(double norm, double* spare) = 0;
 
-  /// Counts an iteration that left a residual of about `norm`, and says whether to go on.
-  bool go_on_after(double norm) const {
-    ++iterations;
-    if (options.on_iteration) options.on_iteration(iterations, norm / b_norm);
-    return std::isfinite(norm) && !meets_tolerance(norm) && iterations < max_iterations;
-  }
+  /// Counts an iteration that could not take its step, as its time is spent, and gives `reason`.
+  virtual StopReason abandon_iteration(StopReason reason) = 0;
+
+ protected:
+  ~Cycle() = default;
 };
 
 /// Why a step of this length cannot be taken, if it cannot.
@@ -45,9 +43,9 @@ class KrylovMethod {
   KrylovMethod& operator=(const KrylovMethod&) = delete;
   virtual ~KrylovMethod() = default;
 
-  /// Improves x until the cycle says stop or a restart is due, having counted at least one
-  /// iteration; or else gives the reason why it cannot go on.
-  virtual std::optional<StopReason> run(Operations& ops, const Cycle& cycle) = 0;
+  /// Improves x until the cycle says stop or a restart is due; or else gives the reason why it
+  /// cannot go on. Either way it counts at least one iteration.
+  virtual std::optional<StopReason> run(Operations& ops, Cycle& cycle) = 0;
 };
 
 std::unique_ptr<KrylovMethod> make_cg(const Operations& ops);

@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "model/caller_state.hpp"
 #include "solvers/analysis.hpp"
-#include "solvers/krylov.hpp"
+#include "solvers/solve.hpp"
 
 namespace laptime {
 namespace {
-
-using detail::Operations;
-namespace kernel = detail::kernel;
 
 constexpr int largest_restart = 10'000;
 
@@ -33,79 +31,67 @@ void check_problem(const Csr& matrix, const SolverOptions& options) {
   }
 }
 
-/// Resolves the automatic choices, and gives Jacobi's factors if it is to be used.
-std::vector<double> analyse(const Csr& matrix, SolverOptions& options) {
-  if (options.method != Method::automatic && options.preconditioner == Preconditioner::none)
-    return {};
-  const CsrData data = matrix.to_host();
-  data.validate();
-  std::vector<double> diagonal = detail::diagonal_of(data);
-  if (options.method == Method::automatic) {
-    const bool positive =
-        std::all_of(diagonal.begin(), diagonal.end(), [](double d) { return d > 0; });
-    const bool suits_cg = positive && detail::is_symmetric_within_rounding(data, diagonal);
-    options.method = suits_cg ? Method::cg : Method::bicgstab;
-  }
+/// Turns the diagonal into Jacobi's factors, or gives none if Jacobi is not to be used.
+std::vector<double> jacobi_factors(std::vector<double> diagonal, Preconditioner& preconditioner) {
+  if (preconditioner == Preconditioner::none) return {};
   for (double& entry : diagonal) entry = 1 / entry;
   const auto zero =
       std::find_if(diagonal.begin(), diagonal.end(), [](double d) { return std::isinf(d); });
-  if (options.preconditioner == Preconditioner::automatic) {
-    options.preconditioner = zero == diagonal.end() ? Preconditioner::jacobi : Preconditioner::none;
+  if (zero == diagonal.end()) {
+    preconditioner = Preconditioner::jacobi;
+    return diagonal;
   }
-  if (options.preconditioner == Preconditioner::none) return {};
-  if (zero != diagonal.end()) {
+  if (preconditioner == Preconditioner::jacobi) {
     throw InputError(
         fmt::format("jacobi cannot be used: row {} (counting from 1) has a zero on the diagonal",
                     zero - diagonal.begin() + 1));
   }
-  return diagonal;
+  preconditioner = Preconditioner::none;
+  return {};
 }
 
-std::unique_ptr<detail::KrylovMethod> make_method(const Operations& ops,
-                                                  const SolverOptions& options, Index rows) {
-  if (options.method == Method::cg) return detail::make_cg(ops);
-  if (options.method == Method::bicgstab) return detail::make_bicgstab(ops);
-  return detail::make_gmres(ops, static_cast<std::size_t>(std::min(options.restart, rows)));
-}
-
-/// |b|, also where its squares overflow or underflow. `scratch` may be overwritten.
-double careful_norm(Operations& ops, const double* b, double* scratch) {
-  const double squares = ops.reduce(kernel::Squares{b}).squares;
-  if (std::isnan(squares) || (squares > 0x1p-900 && std::isfinite(squares)))
-    return std::sqrt(squares);
-  const double scale = std::isinf(squares) ? 0x1p-600 : 0x1p600;
-  ops.update(kernel::Scale{scratch, scale, b});
-  return std::sqrt(ops.reduce(kernel::Squares{scratch}).squares) / scale;
+/// Resolves the automatic choices, and gives Jacobi's factors if it is to be used.
+std::vector<double> analyse(const Csr& matrix, SolverOptions& options) {
+  if (options.method != Method::automatic && options.preconditioner == Preconditioner::none)
+    return {};
+  const auto step = [&](const char* name, const auto& work) {
+    const auto region = matrix.executor()->profiler().uncapturable_operation(name);
+    return work();
+  };
+  CsrData data = step("host copy", [&] { return matrix.to_host(); });
+  step("validation", [&] { data.validate(); });
+  std::vector<double> diagonal = step("diagonal", [&] { return detail::diagonal_of(data); });
+  if (options.method == Method::automatic) {
+    const bool suits_cg = step("symmetry", [&] {
+      return std::all_of(diagonal.begin(), diagonal.end(), [](double d) { return d > 0; }) &&
+             detail::is_symmetric_within_rounding(data, diagonal);
+    });
+    options.method = suits_cg ? Method::cg : Method::bicgstab;
+  }
+  step("release", [&] { data = {}; });
+  return step("jacobi",
+              [&] { return jacobi_factors(std::move(diagonal), options.preconditioner); });
 }
 
 }  // namespace
 
-struct Solver::State {
-  State(const Csr& system, SolverOptions chosen)
-      : matrix(system),
-        options(std::move(chosen)),
-        ops(system, analyse(system, options)),
-        residual(ops.make_vector()),
-        method(make_method(ops, options, system.rows())) {}
-
-  double scaled_residual_norm(const Vector& b, const Vector& x, double scale) {
-    const auto region = ops.region("residual");
-    ops.multiply(x.data(), residual.data());
-    ops.update(kernel::Residual{residual.data(), b.data(), scale});
-    return std::sqrt(ops.reduce(kernel::Squares{residual.data()}).squares);
-  }
-
-  Csr matrix;
-  SolverOptions options;
-  Operations ops;
-  Vector residual;
-  std::unique_ptr<detail::KrylovMethod> method;
+struct Solver::State : detail::Workspace {
+  using Workspace::Workspace;
 };
 
 Solver::Solver(const Csr& matrix, SolverOptions options) {
+  Executor& executor = *matrix.executor();
+  if (executor.kind() == ExecutorKind::host) detail::host::start_threads(matrix.storage());
+  const detail::KeptCallerState kept;
   check_problem(matrix, options);
-  const auto region = matrix.executor()->region("setup");
-  state_ = std::make_unique<State>(matrix, std::move(options));
+  const auto region = executor.region("setup");
+  const bool may_fall_back = options.method == Method::automatic;
+  {
+    const std::vector<double> factors = analyse(matrix, options);
+    const auto allocation = executor.profiler().uncapturable_operation("work vectors");
+    state_ = std::make_unique<State>(matrix, std::move(options), factors, may_fall_back);
+  }
+  state_->ops.weigh_rows();
 }
 
 Solver::Solver(Solver&& other) noexcept = default;
@@ -129,35 +115,7 @@ SolveResult Solver::solve(const Vector& b, Vector& x, int max_iterations) {
   check_iteration_limit(max_iterations);
 
   const auto region = executor.region("solve");
-  const double b_norm = careful_norm(state.ops, b.data(), state.residual.data());
-  if (!std::isfinite(b_norm))
-    return {0, std::numeric_limits<double>::quiet_NaN(), StopReason::not_finite};
-  if (b_norm == 0) {
-    x.fill(0);
-    return {0, 0, StopReason::converged};
-  }
-  const double scale = std::ldexp(1.0, -std::clamp(std::ilogb(b_norm), -1000, 1000));
-
-  // A method's own residual drifts from the true one, so every stop is checked, and the method
-  // restarted if it was wrong. A restart also cures a breakdown, unless it recurs at once.
-  SolveResult result;
-  detail::Cycle cycle{
-      x.data(),       state.residual.data(), 0, b_norm * scale, 1 / scale, result.iterations,
-      max_iterations, state.options};
-  for (bool is_stuck = false;;) {
-    cycle.r_norm = state.scaled_residual_norm(b, x, scale);
-    result.relative_residual = cycle.r_norm / cycle.b_norm;
-    if (cycle.meets_tolerance(cycle.r_norm))
-      return {result.iterations, result.relative_residual, StopReason::converged};
-    if (!std::isfinite(cycle.r_norm))
-      return {result.iterations, result.relative_residual, StopReason::not_finite};
-    if (is_stuck || result.iterations >= max_iterations) return result;
-    const int iterations_before = result.iterations;
-    if (const std::optional<StopReason> reason = state.method->run(state.ops, cycle)) {
-      is_stuck = reason != StopReason::breakdown || result.iterations == iterations_before;
-      if (is_stuck) result.reason = *reason;
-    }
-  }
+  return detail::run_solve(state, b, x, max_iterations);
 }
 
 const char* to_string(Method method) noexcept {
@@ -171,8 +129,12 @@ const char* to_string(Preconditioner preconditioner) noexcept {
 }
 
 const char* to_string(StopReason reason) noexcept {
-  constexpr std::array phrases{"converged", "reached the iteration limit",
-                               "breakdown (a division by zero)", "a NaN or an infinity appeared"};
+  constexpr std::array phrases{"converged",
+                               "reached the iteration limit",
+                               "breakdown (a division by zero)",
+                               "a NaN or an infinity appeared",
+                               "diverged",
+                               "stagnated"};
   return phrases[static_cast<std::size_t>(reason)];
 }
 

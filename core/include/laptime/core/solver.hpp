@@ -2,21 +2,25 @@
 
 #include <functional>
 #include <laptime/core/csr.hpp>
+#include <optional>
 
 namespace laptime {
 
-/// `automatic` is CG for a symmetric matrix with a positive diagonal, else BiCGSTAB.
+/// `automatic` is CG for a symmetric matrix with a positive diagonal, else BiCGSTAB. If that
+/// gives up, GMRES takes over.
 enum class Method { automatic, cg, bicgstab, gmres };
 
 /// `automatic` is Jacobi unless the diagonal has a zero.
 enum class Preconditioner { automatic, none, jacobi };
 
-/// Why a solve ended.
+/// Why a solve ended. After any but the first two, x is the best iterate that was kept.
 enum class StopReason {
   converged,
   iteration_limit,
-  breakdown,  ///< The method had to divide by zero.
-  not_finite  ///< A NaN or an infinity appeared.
+  breakdown,   ///< The method had to divide by zero.
+  not_finite,  ///< A NaN or an infinity appeared.
+  diverged,    ///< The residual grew far past the one at the start.
+  stagnated    ///< The residual stopped falling. Never with a tolerance of 0.
 };
 
 /// Names as the program spells them, and the reason as a phrase.
@@ -28,11 +32,17 @@ LAPTIME_EXPORT const char* to_string(StopReason reason) noexcept;
 struct SolverOptions {
   Method method = Method::automatic;
   Preconditioner preconditioner = Preconditioner::automatic;
-  double tolerance = 1e-8;  ///< On |b - Ax| / |b|.
+  double tolerance = 1e-8;  ///< On |b - Ax| / |b|; ten times as much with the rows scaled.
   int max_iterations = 10'000;
   int restart = 30;  ///< GMRES's basis size.
   /// If set, is told the iterations so far and the method's own estimate of the residual.
   std::function<void(int iterations, double relative_residual)> on_iteration;
+};
+
+/// How the automatic method ended before GMRES took over.
+struct Fallback {
+  StopReason reason = StopReason::breakdown;
+  int iterations = 0;
 };
 
 /// How far a solve got.
@@ -40,12 +50,20 @@ struct SolveResult {
   int iterations = 0;
   double relative_residual = 0;  ///< Recomputed from x.
   StopReason reason = StopReason::iteration_limit;
+  /// The relative residual with each row divided by its largest entry, so that rows with a large
+  /// penalty cannot hide the others.
+  double row_scaled_residual = 0;
+  /// Set if the residual met the tolerance while the row-scaled one did not: the iterations until
+  /// then. The solve went on with the rows scaled.
+  std::optional<int> rows_scaled_after = std::nullopt;
+  std::optional<Fallback> fallback = std::nullopt;
 
-  /// True only if the recomputed residual meets the tolerance.
+  /// True only if both recomputed residuals meet the tolerance.
   bool converged() const noexcept { return reason == StopReason::converged; }
 };
 
-/// An iterative solver for one matrix. It runs one solve at a time, and allocates nothing in it.
+/// An iterative solver for one matrix. It runs one solve at a time, and allocates nothing in it
+/// but GMRES's basis, on the first fallback.
 class LAPTIME_EXPORT Solver {
  public:
   /// Does the set-up, as the region "setup". Throws InputError for a matrix that is empty or not
@@ -55,7 +73,7 @@ class LAPTIME_EXPORT Solver {
   Solver& operator=(Solver&& other) noexcept;
   ~Solver();
 
-  /// What `automatic` came to.
+  /// What `automatic` came to. Every solve starts with these.
   Method method() const noexcept;
   Preconditioner preconditioner() const noexcept;
 
