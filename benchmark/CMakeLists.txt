@@ -55,7 +55,10 @@ endif()
 
 add_executable(laptime_diff_trials diff_trials.cpp)
 laptime_compile_options(laptime_diff_trials)
-target_link_libraries(laptime_diff_trials PRIVATE laptime::laptime fmt::fmt)
+target_link_libraries(laptime_diff_trials PRIVATE laptime::laptime fmt::fmt nlohmann_json::nlohmann_json)
+if(LAPTIME_BUILD_CLI)
+  add_dependencies(laptime_diff_trials laptime_cli)
+endif()
 
 include(trace_cost.cmake)
 

@@ -34,7 +34,7 @@ set_target_properties(laptime_solve PROPERTIES
   OUTPUT_NAME laptime-solve RUNTIME_OUTPUT_DIRECTORY ${LAPTIME_BUILT_MODULES})
 laptime_install_program(laptime_solve ${LAPTIME_MODULE_FOLDER})
 
-add_executable(laptime_cli diff.cpp installation.cpp main.cpp parts.cpp report.cpp
+add_executable(laptime_cli diff.cpp diff_files.cpp diff_run.cpp installation.cpp main.cpp parts.cpp report.cpp
   run/child.cpp run/environment.cpp run/probe.cpp run/run.cpp run/run_folder.cpp run/watch.cpp)
 laptime_cli_options(laptime_cli)
 target_include_directories(laptime_cli PRIVATE ${PROJECT_SOURCE_DIR}/attach/src)

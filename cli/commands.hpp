@@ -28,6 +28,12 @@ struct DiffArguments {
   std::string before;
   std::string after;
   std::optional<double> fail_above_percent;
+  std::string filter;
+  std::optional<double> min_ms;
+  bool strict = false;
+  std::string format = "table";
+  bool run = false;  ///< `before` and `after` are shell commands.
+  double max_seconds = 300;
 };
 
 /// Ends as the command did, and returns only if that could not be started.

@@ -1,104 +1,52 @@
-#include <dirent.h>
-#include <fmt/format.h>
+#include "diff.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
-#include <functional>
 #include <iostream>
-#include <laptime/profiling/diff.hpp>
-#include <memory>
 
-#include "commands.hpp"
-#include "formats/formats.hpp"
-#include "output.hpp"
-#include "parts.hpp"
+#include "formats/diff/diff_formats.hpp"
 
 namespace laptime::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
-/// The files of one run: a profile, then its parts.
-using RunFiles = std::vector<fs::path>;
-
-/// Gives nothing for a folder that cannot be listed. fs::directory_iterator would end the program
-/// if memory ran out.
-std::optional<std::vector<fs::path>> profiles_in(const fs::path& folder) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir((folder / ".").c_str()), closedir);
-  if (listing == nullptr) return std::nullopt;
-  std::vector<fs::path> files;
-  for (errno = 0; const dirent* entry = readdir(listing.get()); errno = 0) {
-    const detail::Format* format = detail::format_named_by(entry->d_name);
-    if (format != nullptr && format->is_profile()) files.push_back(folder / entry->d_name);
-  }
-  if (errno != 0) return std::nullopt;
-  std::sort(files.begin(), files.end());
-  std::stable_partition(files.begin(), files.end(), std::not_fn(is_part));
-  return files;
+DiffOptions checked_diff_options(const DiffArguments& arguments) {
+  DiffOptions options;
+  options.threshold_percent = arguments.fail_above_percent.value_or(options.threshold_percent);
+  options.filter = arguments.filter;
+  options.min_ms = arguments.min_ms;
+  const auto is_amount = [](double value) { return std::isfinite(value) && value >= 0; };
+  if (!is_amount(options.threshold_percent))
+    throw InputError("--fail-above must be a percentage, not negative");
+  if (!is_amount(options.min_ms.value_or(0)))
+    throw InputError("--min-ms must be a finite number, not negative");
+  if (!is_amount(arguments.max_seconds) || arguments.max_seconds == 0)
+    throw InputError("--max-seconds must be a finite number above 0");
+  return options;
 }
 
-RunFiles with_parts_beside(const fs::path& file) {
-  RunFiles files{file};
-  const auto beside = profiles_in(file.parent_path());
-  if (!beside && errno == ENOMEM) throw std::bad_alloc();
-  if (!beside) return files;
-  for (const fs::path& other : *beside) {
-    if (is_part(other) && whole_of(other).filename() == file.filename()) files.push_back(other);
-  }
-  return files;
-}
-
-std::vector<RunFiles> runs_at(const fs::path& path) {
-  if (!fs::is_directory(path)) return {with_parts_beside(path)};
-  const auto files = profiles_in(path);
-  if (!files) {
-    const std::string cause = std::generic_category().message(errno);
-    throw InputError(fmt::format("cannot read {}: {}", path.string(), cause));
-  }
-  std::vector<RunFiles> runs;
-  std::map<fs::path, std::size_t> run_by_whole;
-  for (const fs::path& file : *files) {
-    if (file.filename().native().front() == '.') continue;
-    const auto [known, is_new] = run_by_whole.try_emplace(whole_of(file), runs.size());
-    if (is_new) runs.emplace_back();
-    runs[known->second].push_back(file);
-  }
-  if (runs.empty()) throw InputError(path.string() + " holds no .json profile");
-  return runs;
-}
-
-std::vector<Profile> load_runs(const fs::path& path) {
-  std::vector<Profile> runs;
-  LeftOverParts left_over;
-  for (const RunFiles& files : runs_at(path)) {
-    Profile& run = runs.emplace_back();
-    for (const fs::path& file : files) {
-      Profile profile = Profile::load(file);
-      for (ExecutorProfile& executor : profile.executors) executor.timeline = {};
-      if (!left_over.skips(file, profile)) run.append(std::move(profile));
-    }
-  }
-  return runs;
+ExitStatus status_of_gate(const Diff& diff, const DiffArguments& arguments) {
+  if (arguments.strict && diff.verdict == DiffVerdict::inconclusive) return inconclusive;
+  // A slowdown fails the gate even between runs that are unlike, where the verdict is inconclusive.
+  const bool is_slower = std::any_of(
+      diff.regions.begin(), diff.regions.end(),
+      [](const RegionChange& change) { return change.verdict == DiffVerdict::regressed; });
+  return is_slower && (arguments.fail_above_percent || arguments.strict) ? regression : done;
 }
 
 }  // namespace
 
 ExitStatus run_diff(const DiffArguments& arguments) {
-  const std::optional<double> limit = arguments.fail_above_percent;
-  if (limit && !(std::isfinite(*limit) && *limit >= 0)) {
-    throw InputError("--fail-above must be a percentage, not negative");
+  const DiffOptions options = checked_diff_options(arguments);
+  const Diff diff =
+      arguments.run ? diff_of_commands(arguments, options) : diff_of_files(arguments, options);
+  if (arguments.format == "json") {
+    detail::write_diff_json(std::cout, diff);
+  } else if (arguments.format == "markdown") {
+    detail::write_diff_markdown(std::cout, diff);
+  } else {
+    std::cout << diff;
   }
-  const std::vector<Profile> before = load_runs(arguments.before);
-  const Diff diff = compare(before, load_runs(arguments.after));
-  std::cout << diff;
-  if (!limit) return done;
-  const std::vector<RegionChange> slower = diff.regressions(*limit);
-  if (slower.empty()) return done;
-  std::cout << '\n';
-  print_field("regression",
-              fmt::format("{} row(s) got more than {}% slower", slower.size(), *limit));
-  return regression;
+  return status_of_gate(diff, arguments);
 }
 
 }  // namespace laptime::cli

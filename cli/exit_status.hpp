@@ -10,7 +10,8 @@ enum ExitStatus : int {
   not_converged = 1,
   regression = 1,
   bad_input = 2,
-  device_failure = 3
+  device_failure = 3,
+  inconclusive = 4
 };
 
 /// Runs the whole of a program. What that throws becomes a message and a status.

@@ -50,12 +50,29 @@ CLI::App* add_report(CLI::App& app, ReportArguments& arguments) {
 
 CLI::App* add_diff(CLI::App& app, DiffArguments& arguments) {
   CLI::App& diff = *app.add_subcommand("diff", "Show what got slower or faster");
-  diff.add_option("BEFORE", arguments.before, "A profile, or a folder of repeated runs")
+  diff.add_option("BEFORE", arguments.before,
+                  "A profile, or a folder of repeated runs; with --run, a shell command")
       ->required();
   diff.add_option("AFTER", arguments.after, "Likewise")->required();
   add_number(diff, "--fail-above", arguments.fail_above_percent,
              "Exit with 1 if a region got slower by more than this")
       ->type_name("PERCENT");
+  diff.add_flag("--strict", arguments.strict,
+                "Exit with 4 if the comparison is inconclusive; implies --fail-above 5");
+  diff.add_option("--filter", arguments.filter, "Compare only regions whose path contains this")
+      ->type_name("TEXT");
+  add_number(diff, "--min-ms", arguments.min_ms,
+             "Ignore smaller changes (default: 0.1% of the run)")
+      ->type_name("MS");
+  diff.add_option("--format", arguments.format, "Of standard output (default: table)")
+      ->transform(CLI::IsMember({"table", "json", "markdown"}, CLI::ignore_case))
+      ->type_name("");
+  CLI::Option* run = diff.add_flag("--run", arguments.run,
+                                   "Run both commands in pairs until the verdict is clear");
+  add_number(diff, "--max-seconds", arguments.max_seconds,
+             "Start no pair that would end later (default: 300)")
+      ->needs(run)
+      ->type_name("S");
   return &diff;
 }
 
@@ -107,7 +124,7 @@ int run(int count, char** words) {
   app.set_version_flag("--version", "laptime " LAPTIME_VERSION);
   app.footer(
       "Exit status: 0 done; 1 not converged, or a regression; 2 bad arguments or input; 3 device "
-      "failure.");
+      "failure; 4 an inconclusive diff --strict.");
   app.require_subcommand(0, 1);
   ReportArguments report_arguments;
   DiffArguments diff_arguments;

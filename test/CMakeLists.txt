@@ -84,6 +84,7 @@ laptime_add_test_program(laptime_tests ${real_only})
 target_link_libraries(laptime_tests PRIVATE laptime::laptime)
 
 if(LAPTIME_BUILD_CLI)
+  target_sources(laptime_tests PRIVATE cli/gate_test.cpp)
   target_sources(laptime_tests PRIVATE cli/files_test.cpp cli/program_test.cpp)
 endif()
 

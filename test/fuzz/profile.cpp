@@ -4,6 +4,7 @@
 #include <laptime/profiling/diff.hpp>
 #include <sstream>
 
+#include "formats/diff/diff_formats.hpp"
 #include "formats/formats.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
@@ -26,6 +27,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
     const Diff diff = compare({profile, profile}, {profile});
     if (!diff.regressions(0).empty()) std::abort();
     out << diff;
+    detail::write_diff_json(out, diff);
+    detail::write_diff_markdown(out, diff);
   } catch (const InputError&) {
     // It has no regions.
   }

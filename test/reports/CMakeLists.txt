@@ -1,5 +1,7 @@
 target_sources(laptime_tests PRIVATE
+  diff_pairs_test.cpp
   diff_test.cpp
+  diff_verdict_test.cpp
   history_test.cpp
   lanes_counters_test.cpp
   open_regions_test.cpp

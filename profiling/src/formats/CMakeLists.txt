@@ -9,5 +9,6 @@ target_sources(laptime_profiling PRIVATE
   save_load.cpp
   trace.cpp)
 
+add_subdirectory(diff)
 add_subdirectory(html)
 add_subdirectory(text)

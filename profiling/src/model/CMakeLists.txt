@@ -4,8 +4,13 @@ target_sources(laptime_profiling PRIVATE
   activity/summary.cpp
   answer.cpp
   diff/compare.cpp
+  diff/estimate.cpp
+  diff/judge.cpp
+  diff/likeness.cpp
   diff/matching.cpp
-  diff/noise.cpp
+  diff/pairs.cpp
+  diff/student.cpp
+  diff/verdict.cpp
   findings.cpp
   findings/bounds.cpp
   findings/calls.cpp

@@ -2,7 +2,6 @@ target_sources(laptime_profiling PRIVATE
   activity_report.cpp
   cells.cpp
   csv.cpp
-  diff_table.cpp
   grid.cpp
   markdown.cpp
   name_data.cpp

@@ -1,9 +1,12 @@
 #include "model/diff/matching.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 #include <unordered_map>
+
+#include "model/short_names.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -22,9 +25,29 @@ bool has_timer(const Section& section) { return section.summary.timer.has_value(
 
 bool has_spans(const Section& section) { return !section.summary.spans.empty(); }
 
+ShortNames short_names_of(const Sides<Runs>& sides) {
+  std::set<std::string_view> names;
+  for (const Runs& runs : sides) {
+    for (const auto& run : runs) {
+      for (const Section& section : run) {
+        for (const Row& row : section.rows) names.insert(row.region.name);
+        for (const Region& span : section.summary.spans) names.insert(span.name);
+      }
+    }
+  }
+  return ShortNames({names.begin(), names.end()});
+}
+
+struct Paths {
+  std::string full;
+  std::string shortened = full;
+
+  Paths operator+(const char* suffix) const { return {full + suffix, shortened + suffix}; }
+};
+
 class Matcher {
  public:
-  explicit Matcher(const std::array<Runs, 2>& sides) : sides_(sides) {
+  explicit Matcher(const Sides<Runs>& sides) : sides_(sides), short_names_(short_names_of(sides)) {
     for (const Runs& runs : sides) {
       for (const auto& run : runs) {
         by_label_ |= std::count_if(run.begin(), run.end(), is_summed) > 1;
@@ -48,16 +71,10 @@ class Matcher {
       return label.second.is_summed && label.second.runs < sides_[0].size() + sides_[1].size();
     });
     for (side_ = 0; side_ < sides_.size(); ++side_) {
-      for (const auto& run : sides_[side_]) add_run(run, labels_differ);
+      for (run_ = 0; run_ < sides_[side_].size(); ++run_) {
+        add_run(sides_[side_][run_], labels_differ);
+      }
     }
-    std::vector<Match> kept;
-    for (Match& match : matches_.all) {
-      if (match.sides[0].ms.empty() && match.sides[1].ms.empty() && match.counters.empty())
-        continue;
-      for (side_ = 0; side_ < sides_.size(); ++side_) add_absences(match.sides[side_]);
-      kept.push_back(std::move(match));
-    }
-    matches_.all = std::move(kept);
     return std::move(matches_);
   }
 
@@ -79,7 +96,7 @@ class Matcher {
       all.error_ms += total.error_ms;
     }
     if (with_sum && std::any_of(run.begin(), run.end(), is_summed)) {
-      sample(find("all", "", [] { return "(all executors)"; }), all.ms, 1, all.error_ms);
+      sample(find("all", "", [] { return Paths{"(all executors)"}; }), all.ms, 1, all.error_ms);
     }
   }
 
@@ -88,7 +105,7 @@ class Matcher {
     if (!timer) return;
     const std::string& label = section.summary.label;
     const std::string key = "timer/" + (by_label_ || timers_by_label_ ? label : "");
-    sample(find(key, label, [] { return "(timer)"; }), timer->total_ms, timer->calls,
+    sample(find(key, label, [] { return Paths{"(timer)"}; }), timer->total_ms, timer->calls,
            timer->error_ms);
   }
 
@@ -97,7 +114,9 @@ class Matcher {
     const std::string owner = by_label_ || spans_by_label_ ? label : "";
     for (const Region& span : section.summary.spans) {
       sample(find("span " + child_key(owner.size(), span) + owner, label,
-                  [&] { return span.name + " (span)"; }),
+                  [&] {
+                    return Paths{span.name, short_names_.of(span.name)} + " (span)";
+                  }),
              span.host.total_ms, span.calls, span.host.error_ms);
     }
   }
@@ -105,11 +124,13 @@ class Matcher {
   void add_counts(std::size_t match, const Row& row, bool on_own_clock) {
     for (const Count& count : row.counts) {
       CounterSamples& samples = matches_.all[match].counters[count.name];
-      samples.mean_amount[side_] += count.amount / static_cast<double>(sides_[side_].size());
+      fit_to_runs(samples.sides);
+      CounterSample& counted = samples.sides[side_][run_];
+      counted.amount += count.amount;
       samples.inherited &= count.is_inherited;
       if (!count.ms_each || !on_own_clock) continue;
-      samples.rated_ms[side_] += row.times()->total_ms;
-      samples.rated_amount[side_] += count.on_lane;
+      counted.rated_ms += row.times()->total_ms;
+      counted.rated_amount += count.on_lane;
       samples.estimated |= row.times()->estimated;
     }
   }
@@ -132,21 +153,23 @@ class Matcher {
     const LabelFacts& facts = labels_.at(key_of(section));
     const bool on_own_clock = facts.on_device == section.on_device;
     const Total total = on_own_clock ? section.all.total : section.all.host_total;
+    const Scale::Of of = facts.is_summed ? Scale::Of::executors : Scale::Of::process;
     const auto add_slowest_rank = [&](std::size_t sum, const RankSpread& spread,
                                       bool is_comparable) {
       if (!facts.has_ranks) return;
-      const std::size_t slowest = find("slowest " + std::to_string(sum), label,
-                                       [&] { return matches_.all[sum].path + " [slowest rank]"; });
-      matches_.all[slowest].of_slowest_rank = true;
+      const std::size_t slowest = find("slowest " + std::to_string(sum), label, [&] {
+        return Paths{matches_.all[sum].path, matches_.all[sum].short_path} + " [slowest rank]";
+      });
+      matches_.all[slowest].scale = {of, true};
       if (!is_comparable || spread.ranks == 0) return skip(slowest);
       sample(slowest, spread.max_ms, 0, spread.error_ms);
     };
-    Longest& longest = facts.is_summed ? matches_.longest : matches_.longest_of_process;
-    longest.run_ms = std::max(longest.run_ms, total.ms);
-    longest.rank_ms = std::max(longest.rank_ms, section.all.spread.max_ms);
-    const std::size_t first_new_match = matches_.all.size();
+    note_total({of, false}, total.ms);
+    note_total({of, true}, section.all.spread.max_ms);
 
-    const std::size_t whole = find('/' + key_of(section), label, [] { return "(all regions)"; });
+    const std::size_t whole =
+        find('/' + key_of(section), label, [] { return Paths{"(all regions)"}; });
+    matches_.all[whole].scale.of = of;
     // With only one outermost region, the sum of all would repeat its row.
     if (facts.outermost.size() > 1) {
       sample(whole, total.ms, 1, total.error_ms);
@@ -156,7 +179,9 @@ class Matcher {
     for (const Row& row : section.rows) {
       const std::size_t parent = row.depth == 0 ? whole : positions[row.parent];
       positions.push_back(
-          find(child_key(parent, row.region), label, [&] { return section.path(row); }));
+          find(child_key(parent, row.region), label, [&] { return paths_of(section, row); }));
+      matches_.all[positions.back()].scale.of = of;
+      if (row.depth > 0) matches_.all[positions.back()].parent = parent;
       const std::string& lane = row.region.lane;
       const bool keeps_clock =
           lane.empty() ? on_own_clock : !row.on_device || facts.lanes_on_host.count(lane) == 0;
@@ -168,38 +193,58 @@ class Matcher {
       add_slowest_rank(positions.back(), row.spread, keeps_clock);
       add_counts(positions.back(), row, keeps_clock);
     }
-    for (std::size_t index = first_new_match; index < matches_.all.size(); ++index) {
-      matches_.all[index].of_process = !facts.is_summed;
-    }
     return total;
+  }
+
+  Paths paths_of(const Section& section, const Row& row) const {
+    Paths paths{section.path(row), ""};
+    for (const Region* region : section.lineage(row)) {
+      paths.shortened.append(paths.shortened.empty() ? "" : " > ")
+          .append(short_names_.of(region->name));
+      if (!region->lane.empty()) paths.shortened += " @" + region->lane;
+    }
+    return paths;
   }
 
   template <class MakePath>
   std::size_t find(std::string key, const std::string& label, MakePath make_path) {
     const auto [entry, is_new] = positions_.try_emplace(std::move(key), matches_.all.size());
-    if (is_new) matches_.all.push_back({label, make_path(), false, false, {}});
+    if (is_new) {
+      Paths paths = make_path();
+      matches_.all.push_back({label, std::move(paths.full), std::move(paths.shortened), {}});
+      fit_to_runs(matches_.all.back().sides);
+    }
     return entry->second;
   }
 
+  template <class Value>
+  void fit_to_runs(Sides<std::vector<Value>>& values) const {
+    for (const std::size_t side : {0, 1}) values[side].resize(sides_[side].size());
+  }
+
+  void note_total(Scale scale, double ms) {
+    RunTimes& totals = matches_.totals[scale];
+    fit_to_runs(totals);
+    if (std::isfinite(ms)) totals[side_][run_] = std::max(totals[side_][run_], ms);
+  }
+
   void sample(std::size_t match, double ms, std::uint64_t calls, double error_ms) {
-    Samples& samples = matches_.all[match].sides[side_];
-    ++samples.runs_with_region;
-    samples.ms.push_back(ms);
-    samples.calls.push_back(static_cast<double>(calls));
-    samples.error_ms = std::max(samples.error_ms, error_ms);
+    Sample& sum = matches_.all[match].sides[side_][run_];
+    ms += sum.ms.value_or(0);
+    if (!std::isfinite(ms)) return skip(match);
+    sum = {true, ms, sum.calls + static_cast<double>(calls), sum.error_ms + error_ms};
   }
 
   /// The run has the region, but no time for it.
-  void skip(std::size_t match) { ++matches_.all[match].sides[side_].runs_with_region; }
-
-  void add_absences(Samples& samples) const {
-    if (samples.ms.empty()) return;
-    samples.ms.resize(samples.ms.size() + sides_[side_].size() - samples.runs_with_region);
-    samples.calls.resize(samples.ms.size());
+  void skip(std::size_t match) {
+    Sample& sum = matches_.all[match].sides[side_][run_];
+    if (!sum.is_present) sum = {true, std::nullopt, 0, 0};
   }
 
-  const std::array<Runs, 2>& sides_;
+  const Sides<Runs>& sides_;
+  ShortNames short_names_;
   std::size_t side_ = 0;
+  std::size_t run_ = 0;
   bool by_label_ = false;
   bool timers_by_label_ = false;
   bool spans_by_label_ = false;
@@ -210,6 +255,15 @@ class Matcher {
 
 }  // namespace
 
-Matches match_runs(const std::array<Runs, 2>& sides) { return Matcher(sides).run(); }
+Matches match_runs(const Sides<Runs>& sides) { return Matcher(sides).run(); }
+
+void add_wall_times(Matches& matches, const RunTimes& wall_ms) {
+  Match wall{"", "(wall time)", "(wall time)", {}, {Scale::Of::wall, false}};
+  for (const std::size_t side : {0, 1}) {
+    for (const double ms : wall_ms[side]) wall.sides[side].push_back({true, ms, 1, 0});
+  }
+  matches.totals[wall.scale] = wall_ms;
+  matches.all.push_back(std::move(wall));
+}
 
 }  // namespace laptime::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <tuple>
 
 #include "model/sections.hpp"
 
@@ -15,46 +16,65 @@ inline bool is_summed(const Section& section) {
   return !section.rows.empty() && !is_process_profiler(section.summary);
 }
 
-/// One figure on one side. A run that lacks the region gives 0, and one that has it without a time
-/// gives nothing.
-struct Samples {
-  std::size_t runs_with_region = 0;
-  std::vector<double> ms;
-  std::vector<double> calls;
-  double error_ms = 0;  ///< The largest of any run.
+/// Before and after.
+template <class Value>
+using Sides = std::array<Value, 2>;
+
+/// One region in one run.
+struct Sample {
+  bool is_present = false;
+  std::optional<double> ms = 0;  ///< Empty if the run has the region, but no time for it.
+  double calls = 0;
+  double error_ms = 0;
 };
 
-/// One counter of a region, over the runs of each side.
+/// One counter of a region in one run.
+struct CounterSample {
+  double amount = 0;
+  double rated_ms = 0;  ///< Like `rated_amount`, 0 unless the counter has a rate.
+  double rated_amount = 0;
+};
+
 struct CounterSamples {
-  std::array<double, 2> mean_amount{};
-  /// The time and the count of the runs in which the counter has a rate.
-  std::array<double, 2> rated_ms{};
-  std::array<double, 2> rated_amount{};
+  Sides<std::vector<CounterSample>> sides;
   bool estimated = false;
   bool inherited = true;
+};
+
+/// Which total a region is a share of. They are kept apart so that, say, a long process changes no
+/// verdict on an executor.
+struct Scale {
+  enum class Of { executors, process, wall };
+
+  Of of = Of::executors;
+  bool slowest_rank = false;
+
+  bool operator<(const Scale& other) const {
+    return std::tie(of, slowest_rank) < std::tie(other.of, other.slowest_rank);
+  }
 };
 
 struct Match {
   std::string executor;
   std::string path;
-  bool of_slowest_rank = false;
-  bool of_process = false;
-  std::array<Samples, 2> sides;
+  std::string short_path;  ///< With long names shortened.
+  Sides<std::vector<Sample>> sides;
+  Scale scale{};
+  std::optional<std::size_t> parent{};  ///< The enclosing region's place among the matches.
   std::map<std::string, CounterSamples> counters{};
 };
 
-/// The largest total of any one section, over all ranks and on a single rank.
-struct Longest {
-  double run_ms = 0;
-  double rank_ms = 0;
-};
+/// A time for each run.
+using RunTimes = Sides<std::vector<double>>;
 
 struct Matches {
   std::vector<Match> all;
-  Longest longest;
-  Longest longest_of_process;  ///< Kept apart, so that it changes no verdict on an executor.
+  std::map<Scale, RunTimes> totals;  ///< The largest total of any one section.
 };
 
-Matches match_runs(const std::array<Runs, 2>& sides);
+Matches match_runs(const Sides<Runs>& sides);
+
+/// Adds the row "(wall time)".
+void add_wall_times(Matches& matches, const RunTimes& wall_ms);
 
 }  // namespace laptime::detail
