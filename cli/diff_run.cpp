@@ -57,6 +57,7 @@ detail::TimedRun run_once(const std::string& command, const char* side) {
   options.command = {"/bin/sh", "-c", command};
   options.quiet = true;
   Watched watched = watch(options);
+  if (watched.was_told_to_stop) throw InputError("the comparison was interrupted");
   const int status = watched.wait_status;
   if (WIFEXITED(status) && WEXITSTATUS(status) == 0)
     return {std::move(watched.profile), watched.wall_ms};

@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include <iostream>
-#include <limits>
 
 #include "commands.hpp"
 #include "families.hpp"
@@ -19,26 +18,14 @@ CLI::App* add_report(CLI::App& app, ReportArguments& arguments) {
   report.add_option("PROFILE", arguments.profiles, "Saved .json profiles")->required();
   add_outputs(report, arguments.outputs);
   detail::ReportOptions& options = arguments.options;
-  const CLI::Validator at_least_one =
-      CLI::Range(1, std::numeric_limits<int>::max()).description("");
   report.add_flag("--all", arguments.all, "List every region and table, not only 80 lines");
   report.add_flag("--by-name", options.names_only,
                   "Print only the table of names, each summed over its paths");
-  report
-      .add_option_function<std::size_t>(
-          "--top", [&](std::size_t names) { options.top = names; }, "List this many names")
-      ->check(at_least_one)
-      ->type_name("N");
-  report
-      .add_option_function<std::size_t>(
-          "--depth", [&](std::size_t levels) { options.levels = levels; },
-          "List this many levels of the tree")
-      ->check(at_least_one)
-      ->type_name("N");
-  report
-      .add_option_function<double>(
-          "--min-share", [&](double percent) { options.least_share = percent / 100; },
-          "Fold the regions with a smaller share")
+  add_count(report, "--top", options.top, "List this many names");
+  add_count(report, "--depth", options.levels, "List this many levels of the tree");
+  add_number_function<double>(
+      report, "--min-share", [&](double percent) { options.least_share = percent / 100; },
+      "Fold the regions with a smaller share")
       ->type_name("PERCENT");
   report.add_option("--filter", options.filter, "List only the paths that hold this, in any case")
       ->type_name("TEXT");

@@ -35,23 +35,39 @@ Number parse_number(const std::string& flag, const std::string& text) {
 }
 
 /// Every numeric option is added so, because CLI11's own conversion reads '' as 0 and 010 as 8.
+template <class Number, class Store>
+CLI::Option* add_number_function(CLI::App& command, const std::string& flag, Store store,
+                                 const std::string& help) {
+  const auto parse = [flag, store](const std::string& text) {
+    store(parse_number<Number>(flag, text));
+  };
+  return command.add_option_function<std::string>(flag, parse, help)->type_name("NUMBER");
+}
+
 template <class Number>
 CLI::Option* add_number(CLI::App& command, const std::string& flag, Number& value,
                         const std::string& help) {
-  const auto store = [flag, &value](const std::string& text) {
-    value = parse_number<Number>(flag, text);
-  };
-  return command.add_option_function<std::string>(flag, store, help)->type_name("NUMBER");
+  return add_number_function<Number>(
+      command, flag, [&value](Number given) { value = given; }, help);
 }
 
 /// The same for an option without a default.
 template <class Number>
 CLI::Option* add_number(CLI::App& command, const std::string& flag, std::optional<Number>& value,
                         const std::string& help) {
-  const auto store = [flag, &value](const std::string& text) {
-    value = parse_number<Number>(flag, text);
+  return add_number_function<Number>(
+      command, flag, [&value](Number given) { value = given; }, help);
+}
+
+/// The same for a whole number from 1 up.
+template <class Count>
+CLI::Option* add_count(CLI::App& command, const std::string& flag, Count& value,
+                       const std::string& help) {
+  const auto store = [flag, &value](int given) {
+    if (given < 1) throw InputError(flag + " must be at least 1");
+    value = given;
   };
-  return command.add_option_function<std::string>(flag, store, help)->type_name("NUMBER");
+  return add_number_function<int>(command, flag, store, help)->type_name("N");
 }
 
 }  // namespace laptime::cli

@@ -21,8 +21,6 @@ constexpr std::size_t lines_around_report = 12;
 /// Everything that can be refused before the matrix is read.
 void check_arguments(const SolveArguments& arguments) {
   if (arguments.solver.tolerance < 0) throw InputError("--tolerance must not be negative");
-  if (arguments.solver.restart < 1) throw InputError("--restart must be at least 1");
-  if (arguments.rhs_column.value_or(1) < 1) throw InputError("--rhs-column counts from 1");
   if (arguments.solver.max_iterations < 0)
     throw InputError("--max-iterations must not be negative");
   if (!(arguments.overhead_percent >= 0 && arguments.overhead_percent <= 100)) {
@@ -188,7 +186,7 @@ class TimedSolve {
 ExitStatus run_solve(const SolveArguments& arguments) {
   check_arguments(arguments);
   const std::shared_ptr<Executor> executor = take_executor(arguments.executor);
-  Problem problem = load_problem(arguments.matrix, arguments.rhs, arguments.rhs_column.value_or(1));
+  Problem problem = load_problem(arguments.matrix, arguments.rhs, arguments.rhs_column);
   print_field("matrix", fmt::format("{}: {} rows, {} nonzeros", problem.matrix_origin,
                                     problem.matrix.rows, problem.matrix.values.size()));
   if (!problem.rhs_note.empty()) print_field("rhs", problem.rhs_note);

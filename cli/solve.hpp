@@ -14,7 +14,7 @@ struct SolveArguments {
   std::optional<ExecutorKind> executor;
   SolverOptions solver;
   std::string rhs;
-  std::optional<Index> rhs_column;  ///< From 1.
+  Index rhs_column = 1;  ///< From 1.
   std::string solution;
   std::vector<std::string> outputs;
   double overhead_percent = 0;

@@ -41,14 +41,13 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
   add_number(solve, "--tolerance", arguments.solver.tolerance, "On |b - Ax| / |b| (default 1e-8)");
   add_number(solve, "--max-iterations", arguments.solver.max_iterations,
              "Give up after this many (default 10000)");
-  add_number(solve, "--restart", arguments.solver.restart,
-             "The size of GMRES's basis (default 30)");
+  add_count(solve, "--restart", arguments.solver.restart, "The size of GMRES's basis (default 30)");
   solve
       .add_option("--rhs", arguments.rhs,
                   "b, as Matrix Market, or an archive with NAME_b.mtx (default: ones)")
       ->type_name("FILE");
-  add_number(solve, "--rhs-column", arguments.rhs_column,
-             "Which of several right-hand sides (default 1)")
+  add_count(solve, "--rhs-column", arguments.rhs_column,
+            "Which of several right-hand sides (default 1)")
       ->needs("--rhs");
   solve.add_option("--solution", arguments.solution, "Write x as Matrix Market")
       ->transform(detail::expand_file_name)

@@ -84,13 +84,10 @@ laptime_add_test_program(laptime_tests ${real_only})
 target_link_libraries(laptime_tests PRIVATE laptime::laptime)
 
 if(LAPTIME_BUILD_CLI)
-  target_sources(laptime_tests PRIVATE cli/gate_test.cpp)
   target_sources(laptime_tests PRIVATE cli/files_test.cpp cli/program_test.cpp)
-endif()
-
-if(LAPTIME_BUILD_CLI)
-  target_sources(laptime_tests PRIVATE cli/solve_test.cpp)
-  target_compile_definitions(laptime_tests PRIVATE LAPTIME_HAS_LIBARCHIVE=$<BOOL:${LAPTIME_WITH_LIBARCHIVE}>)
+  target_sources(laptime_tests PRIVATE cli/gate_test.cpp cli/solve_test.cpp)
+  set_source_files_properties(cli/solve_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS LAPTIME_HAS_LIBARCHIVE=$<BOOL:${LAPTIME_WITH_LIBARCHIVE}>)
 endif()
 
 if(LAPTIME_WITH_MPI)

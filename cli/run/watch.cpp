@@ -63,8 +63,11 @@ Watched watch(const WatchOptions& options) {
   Child child(options.command, environment.variables, options.quiet);
   const Clock::time_point start = Clock::now();
   if (options.on_start) options.on_start();
+  bool was_told_to_stop = false;
   while (!child.wait_status()) {
-    schedule.note_signal(child.wait(schedule.time_left()));
+    const int signal = child.wait(schedule.time_left());
+    was_told_to_stop |= signal == SIGINT || signal == SIGTERM;
+    schedule.note_signal(signal);
     std::vector<std::string> left_for_the_end;
     if (schedule.take_turn() && options.on_progress)
       options.on_progress(folder.merged(left_for_the_end));
@@ -72,7 +75,8 @@ Watched watch(const WatchOptions& options) {
   Watched watched{*child.wait_status(),
                   {},
                   1e3 * Seconds(Clock::now() - start).count(),
-                  std::move(environment.conflicts)};
+                  std::move(environment.conflicts),
+                  was_told_to_stop};
   watched.profile = folder.merged(watched.warnings);
   if (WIFSIGNALED(watched.wait_status) && lacks_last_save(watched.profile)) {
     watched.warnings.push_back(

@@ -27,6 +27,7 @@ struct Watched {
   double wall_ms = 0;
   /// What may have kept calls from being seen. The profile's warnings repeat it.
   std::vector<std::string> warnings;
+  bool was_told_to_stop = false;  ///< By a signal to laptime, which the command may have survived.
 };
 
 /// Runs a command with laptime loaded into it. Throws CannotRun, or another InputError.

@@ -103,5 +103,14 @@ TEST_F(GateTests, AFailingCommandStopsTheRuns) {
                        "the first command was ended by signal 9"));
 }
 
+TEST_F(GateTests, ASignalStopsTheRunsEvenIfTheCommandSurvivesIt) {
+  const Outcome outcome = run(folder,
+                              "laptime diff --run true 'trap \"exit 0\" TERM; touch waiting; while "
+                              ":; do sleep 0.05; done' & "
+                              "until test -e waiting; do sleep 0.05; done; kill $!; wait $!");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_TRUE(contains(outcome.err, "the comparison was interrupted"));
+}
+
 }  // namespace
 }  // namespace laptime::test

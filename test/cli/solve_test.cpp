@@ -50,7 +50,12 @@ TEST_F(SolveCommandTests, NumbersAreDecimalAndNeverEmpty) {
     for (const char* value : {" ''", " 0x10", " 5%", " 1,5"})
       EXPECT_TRUE(contains(solve("toy/toy.mtx " + (option + value), 2), option + " needs a"));
   }
-  EXPECT_TRUE(contains(shell("laptime diff a b --fail-above ''", 2), "--fail-above needs a"));
+  for (const char* command :
+       {"diff a b --fail-above ''", "diff a b --min-ms ''", "diff --run a b --max-seconds ''",
+        "report a --top 0x10", "report a --depth ''", "report a --min-share ''",
+        "run --overhead 0x1 -- true"}) {
+    EXPECT_TRUE(contains(shell(std::string("laptime ") + command, 2), " needs a "));
+  }
   EXPECT_TRUE(contains(solve("toy/toy.mtx --max-iterations 2.5", 2), "a whole number"));
   EXPECT_TRUE(contains(solve("toy/toy.mtx --max-iterations 4294967297", 2), "at most 2147483647"));
   for (const std::string ten : {"010", "1e1"})
@@ -87,7 +92,7 @@ TEST_F(SolveCommandTests, TakesTheFirstOrAChosenRightHandSide) {
   solve("toy/toy.mtx --rhs toy/toy_b.mtx --rhs-column 2 --solution x.mtx");
   expect_solution(1, 0);
   EXPECT_TRUE(contains(solve("toy/toy.mtx --rhs toy/toy_b.mtx --rhs-column 3", 2), "no column 3"));
-  EXPECT_TRUE(contains(solve("toy/toy.mtx --rhs toy/toy_b.mtx --rhs-column 0", 2), "from 1"));
+  EXPECT_TRUE(contains(solve("toy/toy.mtx --rhs toy/toy_b.mtx --rhs-column 0", 2), "at least 1"));
   EXPECT_TRUE(contains(solve("toy/toy.mtx --rhs-column 2", 2), "requires --rhs"));
 }
 

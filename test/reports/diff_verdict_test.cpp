@@ -241,7 +241,7 @@ TEST(DiffVerdictTests, EveryFormatKeepsNamesAsText) {
 
   std::ostringstream markdown;
   detail::write_diff_markdown(markdown, diff);
-  EXPECT_TRUE(contains(markdown.str(), R"(| a\|b \<i\>\*")"));
+  EXPECT_TRUE(contains(markdown.str(), R"(| a\|b &lt;i&gt;\*")"));
   EXPECT_TRUE(contains(markdown.str(), "| **slower** | 10.0 ms | 20.0 ms | +100.0% |"));
   EXPECT_TRUE(contains(markdown.str(), "\n**regressed**: 2 row(s) got more than 5% slower"));
 }

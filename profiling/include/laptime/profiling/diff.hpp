@@ -65,7 +65,7 @@ struct RegionChange {
 };
 
 /// A run that is far from its repeats, with the region in which it is furthest.
-struct Outlier {
+struct OutlierRun {
   std::string run;
   std::string path;  ///< With long names shortened.
   double ms = 0;
@@ -82,8 +82,8 @@ struct LAPTIME_EXPORT Diff {
   DiffVerdict verdict = DiffVerdict::inconclusive;
   std::vector<std::string> reasons{};  ///< For the verdict, the weightiest first.
   double threshold_percent = 0;
-  std::vector<Outlier> outliers{};  ///< Furthest first.
-  bool paired = false;              ///< The runs were taken and compared in pairs.
+  std::vector<OutlierRun> outliers{};  ///< Furthest first.
+  bool paired = false;                 ///< The runs were taken and compared in pairs.
 
   /// The regions that got slower by more than `percent`, whatever the verdict.
   std::vector<RegionChange> regressions(double percent) const;

@@ -50,7 +50,7 @@ std::string json_of_change(const RegionChange& change) {
       array_of(change.counters, json_of_counter));
 }
 
-std::string json_of_outlier(const Outlier& outlier) {
+std::string json_of_outlier(const OutlierRun& outlier) {
   return fmt::format(R"({{"run":{},"path":{},"ms":{},"usual_ms":{},"regions":{}}})",
                      json_string(outlier.run), json_string(outlier.path),
                      number_or_null(outlier.ms), number_or_null(outlier.usual_ms), outlier.regions);

@@ -63,7 +63,7 @@ std::string describe_runs(const Diff& diff) {
 void add_outliers(const Diff& diff, std::vector<std::string>& paragraphs) {
   constexpr std::size_t most = 4;
   for (std::size_t index = 0; index < std::min(most, diff.outliers.size()); ++index) {
-    const Outlier& outlier = diff.outliers[index];
+    const OutlierRun& outlier = diff.outliers[index];
     paragraphs.push_back(
         fmt::format("Outlier: {} is left out of {} row(s); its \"{}\" took {} against {}.",
                     outlier.run, outlier.regions, outlier.path, format_duration(outlier.ms),

@@ -129,7 +129,7 @@ class Judge {
     find_vanished();
     for (auto& outlier : outliers_) result_.outliers.push_back(std::move(outlier.second));
     std::stable_sort(result_.outliers.begin(), result_.outliers.end(),
-                     [](const Outlier& left, const Outlier& right) {
+                     [](const OutlierRun& left, const OutlierRun& right) {
                        return distance_ms(left) > distance_ms(right);
                      });
     std::stable_sort(result_.regions.begin(), result_.regions.end(),
@@ -142,7 +142,7 @@ class Judge {
   }
 
  private:
-  static double distance_ms(const Outlier& outlier) {
+  static double distance_ms(const OutlierRun& outlier) {
     return std::abs(outlier.ms - outlier.usual_ms);
   }
 
@@ -289,10 +289,10 @@ class Judge {
     for (const std::size_t side : {0, 1}) {
       for (const std::size_t place : row.estimate.outliers[side]) {
         const std::size_t run = row.runs[side][place];
-        Outlier here{run_name(options_, side, run), row.match->short_path, row.times[side][place],
-                     row.estimate.ms[side]};
+        OutlierRun here{run_name(options_, side, run), row.match->short_path,
+                        row.times[side][place], row.estimate.ms[side]};
         if (distance_ms(here) < least_ms(*row.match)) continue;
-        Outlier& furthest = outliers_[{side, run}];
+        OutlierRun& furthest = outliers_[{side, run}];
         here.regions = ++furthest.regions;
         if (distance_ms(here) >= distance_ms(furthest)) furthest = std::move(here);
       }
@@ -328,7 +328,7 @@ class Judge {
   CriticalT bound_t_;
   std::vector<Measured> measured_;
   std::map<Scale, Sides<double>> run_ms_;
-  std::map<std::pair<std::size_t, std::size_t>, Outlier> outliers_;  ///< By side and run.
+  std::map<std::pair<std::size_t, std::size_t>, OutlierRun> outliers_;  ///< By side and run.
   bool is_clearly_slower_ = false;
   bool is_too_noisy_ = false;
   Judgement result_;

@@ -19,7 +19,7 @@ struct Scrutiny {
 
 struct Judgement {
   std::vector<RegionChange> regions;  ///< Largest effect first.
-  std::vector<Outlier> outliers;
+  std::vector<OutlierRun> outliers;
   /// The regions that went, if they were so large a part of the run that the rest proves nothing.
   std::vector<std::string> vanished;
   /// Whether further runs would hardly change a verdict: one region is slower by clearly more than
