@@ -48,7 +48,7 @@ std::vector<std::string> metadata_lines(const Profile& profile, const ReportOpti
 }
 
 /// What belongs to the whole profile, and stands before and after its sections.
-struct Frame {
+struct ReportFrame {
   std::vector<std::string> open;
   std::optional<WholeRun> run;
   std::vector<std::string> metadata;
@@ -82,7 +82,7 @@ void write_report(std::ostream& out, const Profile& profile, const ReportOptions
     }
     return;
   }
-  const Frame frame{open_regions(profile, sections), whole_run(profile),
+  const ReportFrame frame{open_regions(profile, sections), whole_run(profile),
                     metadata_lines(profile, options)};
   frame.write_start(page);
   if (sections.empty()) page.paragraph("No executors were profiled.");
