@@ -11,31 +11,58 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 #include <iostream>
+#include <laptime/profiling/region.hpp>
+#include <map>
+#include <memory>
 #include <nlohmann/json.hpp>
-
-#include "solve.hpp"
+#include <vector>
 
 namespace {
-
-using namespace laptime;
-using bench::FixedSolve;
 
 constexpr int usual_iterations = 50;
 constexpr int slower_iterations = 60;
 
+/// Jacobi's method for Poisson's equation on a square.
+class Relaxation {
+ public:
+  explicit Relaxation(std::size_t side) : side_(side), values_(side * side), next_(side * side) {}
+
+  void run(const char* name, int iterations) {
+    const laptime::ScopedRegion region{name};
+    for (int iteration = 0; iteration < iterations; ++iteration) sweep();
+  }
+
+  double centre() const { return values_[side_ / 2 * (side_ + 1)]; }
+
+ private:
+  void sweep() {
+    const laptime::ScopedRegion region{"sweep"};
+    for (std::size_t row = 1; row + 1 < side_; ++row) {
+      for (std::size_t at = row * side_ + 1; at + 1 < (row + 1) * side_; ++at) {
+        next_[at] =
+            (1 + values_[at - 1] + values_[at + 1] + values_[at - side_] + values_[at + side_]) / 4;
+      }
+    }
+    values_.swap(next_);
+  }
+
+  std::size_t side_;
+  std::vector<double> values_;
+  std::vector<double> next_;
+};
+
 /// Short, so that many pairs fit into a trial. It is `diff --run` that switches profiling on.
 void workload(int smoothing_iterations) {
-  const auto executor = HostExecutor::create();
-  FixedSolve pressure(executor, poisson2d(40), 60);
-  FixedSolve smooth(executor, poisson2d(32), smoothing_iterations);
+  Relaxation pressure(128);
+  Relaxation smooth(100);
   for (int step = 0; step < 3; ++step) {
-    const auto region = executor->region("step");
-    for (auto [name, solve] : {std::pair{"pressure", &pressure}, {"smooth", &smooth}}) {
-      const auto phase = executor->region(name);
-      (*solve)();
-    }
+    const laptime::ScopedRegion region{"step"};
+    pressure.run("pressure", 60);
+    smooth.run("smooth", smoothing_iterations);
   }
+  std::cout << pressure.centre() << ' ' << smooth.centre() << '\n';
 }
 
 /// Keeps a core and the memory busy for as long as it exists.

@@ -1,4 +1,5 @@
 target_sources(laptime_tests PRIVATE
+  answer_test.cpp
   diff_pairs_test.cpp
   diff_test.cpp
   diff_verdict_test.cpp
