@@ -60,8 +60,9 @@ Watched watch(const WatchOptions& options) {
   const RunFolder folder;
   AttachedEnvironment environment = attached_environment(options, folder.path());
   ProgressSchedule schedule;
-  Child child(options.command, environment.variables, options.quiet);
+  // On a busy machine a short command can end before this process runs again.
   const Clock::time_point start = Clock::now();
+  Child child(options.command, environment.variables, options.quiet);
   if (options.on_start) options.on_start();
   bool was_told_to_stop = false;
   while (!child.wait_status()) {

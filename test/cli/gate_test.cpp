@@ -92,7 +92,7 @@ TEST_F(GateTests, RunComparesTheRegionsThatTheCommandsRecord) {
   const std::string out =
       diff("--run '" + solve + "8' '" + solve + "16' --max-seconds 0.001 --format json", 0).out;
   EXPECT_TRUE(contains(out, R"("path":"solve > iteration")"));
-  EXPECT_TRUE(contains(out, R"("verdict":"inconclusive","reasons":["the inputs differ")"));
+  EXPECT_TRUE(contains(out, "The warm-up took all the time"));
 }
 
 TEST_F(GateTests, AFailingCommandStopsTheRuns) {

@@ -108,6 +108,27 @@ TEST(DiffPairsTests, MeetsItsTargetOnDriftingAndDisturbedMachines) {
   }
 }
 
+TEST(DiffPairsTests, SeesThroughAMachineThatDelaysManyRuns) {
+  NoisyMachine overloaded{0.01, 0, 0.3};
+  int named = 0;
+  int false_alarms = 0;
+  for (int trial = 0; trial < 40; ++trial) {
+    named += blames_smooth(overloaded.diff(1.2, 50)) ? 1 : 0;
+    false_alarms += overloaded.diff(1, 50).verdict == DiffVerdict::regressed ? 1 : 0;
+  }
+  EXPECT_GE(named, 38);
+  EXPECT_LE(false_alarms, 2);
+}
+
+TEST(DiffPairsTests, ASlowdownThatSparesEveryThirdRunDoesNotPass) {
+  NoisyMachine quiet;
+  detail::PairPlan plan = quiet.plan(1, 50);
+  plan.run = [&](std::size_t side) {
+    return quiet.run(side == 1 && quiet.runs / 2 % 3 != 0 ? 2 : 1);
+  };
+  EXPECT_TRUE(blames_smooth(detail::compare_in_pairs(plan, {})));
+}
+
 TEST(DiffPairsTests, LookingEarlyAddsNoMistakes) {
   NoisyMachine machine{0.2};
   int false_alarms = 0;

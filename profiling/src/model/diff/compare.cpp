@@ -64,6 +64,12 @@ Comparison compare_runs(const ProfileSides& profiles, const DiffOptions& options
         "Rows marked unknown cannot be judged: a side has no time for them, or an estimate with no "
         "error bound.");
   }
+  if (const std::vector<std::string>& paths = judgement.from_fastest; !paths.empty()) {
+    diff.warnings.push_back(
+        fmt::format("Many runs were disturbed, so {} row(s), such as \"{}\", compare the fastest "
+                    "of every three.",
+                    paths.size(), paths.front()));
+  }
   give_verdict(diff, likeness.obstacles, judgement.vanished);
   return {std::move(diff), judgement.is_settled};
 }

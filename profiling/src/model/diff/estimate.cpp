@@ -208,4 +208,15 @@ ChangeEstimate estimate_from_pairs(const RunTimes& times) {
   return estimate;
 }
 
+std::optional<ChangeEstimate> estimate_from_fastest(const RunTimes& times) {
+  constexpr std::ptrdiff_t group = 3;
+  if (times[0].size() < least_pairs_to_trim) return std::nullopt;
+  RunTimes fastest;
+  for (const std::size_t side : {0, 1}) {
+    for (auto first = times[side].begin(); times[side].end() - first >= group; first += group)
+      fastest[side].push_back(*std::min_element(first, first + group));
+  }
+  return estimate_from_pairs(fastest);
+}
+
 }  // namespace laptime::detail

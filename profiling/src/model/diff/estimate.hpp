@@ -37,4 +37,8 @@ ChangeEstimate estimate_from_repeats(const RunTimes& times);
 /// For runs that were taken in pairs, so that both of a pair met the machine in the same state.
 ChangeEstimate estimate_from_pairs(const RunTimes& times);
 
+/// The same for only the fastest of every three runs of a side. A busy machine delays many runs and
+/// speeds up none, so these show a change that trimming leaves buried. Empty for too few pairs.
+std::optional<ChangeEstimate> estimate_from_fastest(const RunTimes& times);
+
 }  // namespace laptime::detail

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <laptime/profiling/error.hpp>
+#include <utility>
 
 #include "model/diff/estimate.hpp"
 #include "model/diff/student.hpp"
@@ -37,6 +38,7 @@ struct Measured {
   RunTimes times;
   RunPlaces runs;  ///< Which run each of the times is from.
   ChangeEstimate estimate;
+  std::optional<ChangeEstimate> of_fastest;
 
   Measured(const Match& region, bool paired) : match(&region) {
     for (const std::size_t side : {0, 1}) {
@@ -48,8 +50,23 @@ struct Measured {
         runs[side].push_back(run);
       }
     }
-    estimate =
-        paired && runs[0] == runs[1] ? estimate_from_pairs(times) : estimate_from_repeats(times);
+    const bool in_pairs = paired && runs[0] == runs[1];
+    estimate = in_pairs ? estimate_from_pairs(times) : estimate_from_repeats(times);
+    if (in_pairs) of_fastest = estimate_from_fastest(times);
+  }
+
+  /// Takes the figures of the fastest runs if only they show a slowdown, and says whether it did.
+  /// They never help a region to pass, since they hide a slowdown that spares some runs.
+  bool look_at_fastest(CriticalT& alarm_t, double threshold_percent) {
+    const auto shows_slowdown = [&](const ChangeEstimate& seen) {
+      return seen.difference && seen.ms[1] > seen.ms[0] * (1 + threshold_percent / 100) &&
+             seen.difference->mean >
+                 alarm_t(seen.difference->freedom) * seen.difference->standard_error;
+    };
+    if (!of_fastest || shows_slowdown(estimate) || !shows_slowdown(*of_fastest)) return false;
+    estimate.with_outliers = std::exchange(estimate.difference, of_fastest->difference);
+    estimate.ms = of_fastest->ms;
+    return true;
   }
 
   double larger_ms() const { return std::max(estimate.ms[0], estimate.ms[1]); }
@@ -116,9 +133,12 @@ class Judge {
     const auto tested = std::count_if(measured_.begin(), measured_.end(), [&](const Measured& row) {
       return row.larger_ms() >= least_ms(*row.match);
     });
-    CriticalT alarm_t(chance_of_false_alarm * scrutiny_.share_of_risk /
+    const double tests_each = scrutiny_.paired ? 2 : 1;
+    CriticalT alarm_t(chance_of_false_alarm * scrutiny_.share_of_risk / tests_each /
                       static_cast<double>(std::max<std::ptrdiff_t>(tested, 1)));
-    for (const Measured& row : measured_) {
+    for (Measured& row : measured_) {
+      if (row.look_at_fastest(alarm_t, options_.threshold_percent))
+        result_.from_fastest.push_back(row.match->short_path);
       RegionChange change = judge(row, alarm_t);
       note_outliers(row);
       // The row of the sum already says if a region appeared, went or did not change.

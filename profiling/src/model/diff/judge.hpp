@@ -22,6 +22,8 @@ struct Judgement {
   std::vector<OutlierRun> outliers;
   /// The regions that went, if they were so large a part of the run that the rest proves nothing.
   std::vector<std::string> vanished;
+  /// The regions whose figures are those of the fastest runs.
+  std::vector<std::string> from_fastest;
   /// Whether further runs would hardly change a verdict: one region is slower by clearly more than
   /// the threshold, or noise leaves none in doubt.
   bool is_settled = false;
