@@ -53,9 +53,13 @@ if(LAPTIME_BUILD_CLI)
   add_dependencies(laptime_benchmarks laptime_blas_calls laptime_cli)
 endif()
 
-add_executable(laptime_diff_trials diff_trials.cpp)
-laptime_compile_options(laptime_diff_trials)
-target_link_libraries(laptime_diff_trials PRIVATE laptime::laptime fmt::fmt)
+if(LAPTIME_BUILD_CLI)
+  # It is run thousands of times, so it links no GPU library, which would take longer to load than it runs.
+  add_executable(laptime_diff_trials diff_trials.cpp)
+  laptime_compile_options(laptime_diff_trials)
+  target_link_libraries(laptime_diff_trials PRIVATE laptime::profiling fmt::fmt nlohmann_json::nlohmann_json)
+  add_dependencies(laptime_diff_trials laptime_cli)
+endif()
 
 include(trace_cost.cmake)
 

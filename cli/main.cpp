@@ -1,11 +1,11 @@
 #include <unistd.h>
 
 #include <iostream>
-#include <limits>
 
 #include "commands.hpp"
 #include "families.hpp"
 #include "installation.hpp"
+#include "number_option.hpp"
 #include "options.hpp"
 #include "signals.hpp"
 
@@ -18,26 +18,14 @@ CLI::App* add_report(CLI::App& app, ReportArguments& arguments) {
   report.add_option("PROFILE", arguments.profiles, "Saved .json profiles")->required();
   add_outputs(report, arguments.outputs);
   detail::ReportOptions& options = arguments.options;
-  const CLI::Validator at_least_one =
-      CLI::Range(1, std::numeric_limits<int>::max()).description("");
   report.add_flag("--all", arguments.all, "List every region and table, not only 80 lines");
   report.add_flag("--by-name", options.names_only,
                   "Print only the table of names, each summed over its paths");
-  report
-      .add_option_function<std::size_t>(
-          "--top", [&](std::size_t names) { options.top = names; }, "List this many names")
-      ->check(at_least_one)
-      ->type_name("N");
-  report
-      .add_option_function<std::size_t>(
-          "--depth", [&](std::size_t levels) { options.levels = levels; },
-          "List this many levels of the tree")
-      ->check(at_least_one)
-      ->type_name("N");
-  report
-      .add_option_function<double>(
-          "--min-share", [&](double percent) { options.least_share = percent / 100; },
-          "Fold the regions with a smaller share")
+  add_count(report, "--top", options.top, "List this many names");
+  add_count(report, "--depth", options.levels, "List this many levels of the tree");
+  add_number_function<double>(
+      report, "--min-share", [&](double percent) { options.least_share = percent / 100; },
+      "Fold the regions with a smaller share")
       ->type_name("PERCENT");
   report.add_option("--filter", options.filter, "List only the paths that hold this, in any case")
       ->type_name("TEXT");
@@ -49,13 +37,29 @@ CLI::App* add_report(CLI::App& app, ReportArguments& arguments) {
 
 CLI::App* add_diff(CLI::App& app, DiffArguments& arguments) {
   CLI::App& diff = *app.add_subcommand("diff", "Show what got slower or faster");
-  diff.add_option("BEFORE", arguments.before, "A profile, or a folder of repeated runs")
+  diff.add_option("BEFORE", arguments.before,
+                  "A profile, or a folder of repeated runs; with --run, a shell command")
       ->required();
   diff.add_option("AFTER", arguments.after, "Likewise")->required();
-  diff.add_option_function<double>(
-          "--fail-above", [&](double percent) { arguments.fail_above_percent = percent; },
-          "Exit with 1 if a region got slower by more than this")
+  add_number(diff, "--fail-above", arguments.fail_above_percent,
+             "Exit with 1 if a region got slower by more than this")
       ->type_name("PERCENT");
+  diff.add_flag("--strict", arguments.strict,
+                "Exit with 4 if the comparison is inconclusive; implies --fail-above 5");
+  diff.add_option("--filter", arguments.filter, "Compare only regions whose path contains this")
+      ->type_name("TEXT");
+  add_number(diff, "--min-ms", arguments.min_ms,
+             "Ignore smaller changes (default: 0.1% of the run)")
+      ->type_name("MS");
+  diff.add_option("--format", arguments.format, "Of standard output (default: table)")
+      ->transform(CLI::IsMember({"table", "json", "markdown"}, CLI::ignore_case))
+      ->type_name("");
+  CLI::Option* run = diff.add_flag("--run", arguments.run,
+                                   "Run both commands in pairs until the verdict is clear");
+  add_number(diff, "--max-seconds", arguments.max_seconds,
+             "Start no pair that would end later (default: 300)")
+      ->needs(run)
+      ->type_name("S");
   return &diff;
 }
 
@@ -71,9 +75,8 @@ CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
                      "; repeatable. Under a launcher the name gets the rank")
       ->allow_extra_args(false)
       ->type_name("FILE");
-  run.add_option_function<double>(
-         "--overhead", [&](double percent) { arguments.overhead_percent = percent; },
-         "Sample short calls to keep profiling within this share (default 0: time every call)")
+  add_number(run, "--overhead", arguments.overhead_percent,
+             "Sample short calls to keep profiling within this share (default 0: time every call)")
       ->check(CLI::Range(0.0, 100.0).description(""))
       ->type_name("PERCENT");
   run.add_flag("--kernels", arguments.kernels,
@@ -110,7 +113,7 @@ int run(int count, char** words) {
   app.set_version_flag("--version", "laptime " LAPTIME_VERSION);
   app.footer(
       "Exit status: 0 done; 1 not converged, or a regression; 2 bad arguments or input; 3 device "
-      "failure.");
+      "failure; 4 an inconclusive diff --strict.");
   app.require_subcommand(0, 1);
   ReportArguments report_arguments;
   DiffArguments diff_arguments;

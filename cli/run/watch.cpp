@@ -51,11 +51,15 @@ Watched watch(const WatchOptions& options) {
   const RunFolder folder;
   AttachedEnvironment environment = attached_environment(options, folder.path());
   ProgressSchedule schedule;
-  Child child(options.command, environment.variables, options.quiet);
+  // On a busy machine a short command can end before this process runs again.
   const Clock::time_point start = Clock::now();
+  Child child(options.command, environment.variables, options.quiet);
   if (options.on_start) options.on_start();
+  bool was_told_to_stop = false;
   while (!child.wait_status()) {
-    schedule.note_signal(child.wait(schedule.time_left()));
+    const int signal = child.wait(schedule.time_left());
+    was_told_to_stop |= signal == SIGINT || signal == SIGTERM;
+    schedule.note_signal(signal);
     std::vector<std::string> left_for_the_end;
     if (schedule.take_turn() && options.on_progress)
       options.on_progress(folder.merged(left_for_the_end));
@@ -63,7 +67,8 @@ Watched watch(const WatchOptions& options) {
   Watched watched{*child.wait_status(),
                   {},
                   1e3 * Seconds(Clock::now() - start).count(),
-                  std::move(environment.conflicts)};
+                  std::move(environment.conflicts),
+                  was_told_to_stop};
   watched.profile = folder.merged(watched.warnings);
   if (const std::size_t unfinished = folder.without_last_save(watched.profile)) {
     watched.has_lost_calls = true;
