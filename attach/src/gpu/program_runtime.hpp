@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <laptime/profiling/device_clock.hpp>
+
+#include "gpu/followed_calls.hpp"
+#include "gpu/vendor_function.hpp"
+
+namespace laptime::attach::gpu {
+
+class ProgramRuntime;
+
+/// A stream, and where its events must be made.
+struct Place {
+  const ProgramRuntime* runtime = nullptr;
+  void* stream = nullptr;
+  int device = 0;
+  void* context = nullptr;  ///< Null for HIP.
+  /// Unlike a context's address, it is never reused. It is 0 before CUDA 12.
+  unsigned long long context_id = 0;
+
+  bool is_default() const noexcept { return reinterpret_cast<std::uintptr_t>(stream) <= 1; }
+  bool is_per_thread() const noexcept { return reinterpret_cast<std::uintptr_t>(stream) == 2; }
+};
+
+/// CUDA's driver or HIP's runtime, as the program has loaded it. It is never destroyed.
+class ProgramRuntime {
+ public:
+  // The values that both vendors have.
+  static constexpr int not_ready = 600;
+  static constexpr int capture_implicit = 906;
+  static constexpr int not_capturing = 0;
+  static constexpr int relaxed_mode = 2;
+
+  /// While it lives and its status is ok, the runtime can be called for a place, and the program
+  /// will not notice.
+  class Visit {
+   public:
+    explicit Visit(const Place& place) noexcept : runtime_(*place.runtime) {
+      status_ = runtime_.enter(place, must_leave_);
+    }
+    Visit(const Visit&) = delete;
+    Visit& operator=(const Visit&) = delete;
+    ~Visit() {
+      if (must_leave_) runtime_.leave();
+    }
+
+    const ClockStatus& status() const noexcept { return status_; }
+
+   private:
+    const ProgramRuntime& runtime_;
+    bool must_leave_ = false;
+    ClockStatus status_;
+  };
+
+  explicit ProgramRuntime(Vendor its_vendor) noexcept : vendor(its_vendor) {}
+
+  /// Fills in the rest of a place whose stream is alive, unless that is being captured.
+  virtual ClockStatus locate(Place& place) const noexcept = 0;
+
+  /// Whether the calling thread's device is that of `place`, or cannot be asked for.
+  virtual bool may_be_current(const Place& place) const noexcept = 0;
+
+  template <class Function, class... Arguments>
+  ClockStatus call(const Function& function, Arguments... arguments) const noexcept {
+    return status_of(function.name(), function(arguments...));
+  }
+
+  ClockStatus capture_status(void* stream) const noexcept {
+    int capture = not_capturing;
+    const int code = is_capturing(stream, &capture);
+    // The default stream gives this code while a blocking stream captures, which a record would ruin.
+    if (code == capture_implicit || (code == 0 && capture != not_capturing)) {
+      return {ClockStatus::Code::capturing};
+    }
+    return status_of(is_capturing.name(), code);
+  }
+
+  const Vendor vendor;
+  VendorFunction<void**, unsigned> create_event;
+  VendorFunction<void*> destroy_event;
+  VendorFunction<void*, void*> record_event;
+  VendorFunction<void*> query_event;
+  VendorFunction<void*> wait_for_event;
+  VendorFunction<float*, void*, void*> elapsed_time;
+  VendorFunction<void*, int*> is_capturing;
+  VendorFunction<int*> exchange_capture_mode;
+
+ protected:
+  ~ProgramRuntime() = default;
+
+ private:
+  virtual ClockStatus enter(const Place& place, bool& must_leave) const noexcept = 0;
+  virtual void leave() const noexcept = 0;
+  virtual const char* error_text(int code) const noexcept = 0;
+
+  ClockStatus status_of(const char* function, int code) const noexcept {
+    if (code == 0) return {};
+    if (code == not_ready) return {ClockStatus::Code::pending};
+    return {ClockStatus::Code::failed, function, error_text(code)};
+  }
+};
+
+}  // namespace laptime::attach::gpu
