@@ -61,3 +61,5 @@ target_link_options(laptime_attach PRIVATE
 set_target_properties(laptime_attach PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_source_files_properties(src/interposer/entries.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-exceptions;-fasynchronous-unwind-tables" SKIP_UNITY_BUILD_INCLUSION ON)
+
+add_subdirectory(src/gpu)

@@ -17,3 +17,4 @@ laptime_add_attach_tests(laptime_run_tests blas_test.cpp linking_test.cpp unnoti
 add_dependencies(laptime_run_tests laptime_subjects laptime_linking_subject)
 target_compile_definitions(laptime_run_tests PRIVATE LAPTIME_MODULES="${LAPTIME_BUILT_MODULES}")
 add_subdirectory(connectors)
+add_subdirectory(gpu)

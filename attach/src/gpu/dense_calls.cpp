@@ -80,7 +80,8 @@ struct Layout {
 template <class Getter, class Value>
 bool read_attribute(const Getter& getter, void* descriptor, int attribute, Value& value) noexcept {
   std::size_t written = 0;
-  return descriptor != nullptr && getter(descriptor, attribute, &value, sizeof value, &written) == 0;
+  return descriptor != nullptr &&
+         getter(descriptor, attribute, &value, sizeof value, &written) == 0;
 }
 
 std::optional<Layout> layout_of(void* descriptor, const VendorLibrary& library) noexcept {
@@ -100,7 +101,8 @@ std::optional<Layout> layout_of(void* descriptor, const VendorLibrary& library) 
   } else if (read(VendorLibrary::stride, stride) && stride == 0) {
     // Older versions have only strided batches, and not this attribute.
     std::uint32_t has_pointer_array = 0;
-    layout.is_shared = !read(VendorLibrary::batch_mode, has_pointer_array) || has_pointer_array == 0;
+    layout.is_shared =
+        !read(VendorLibrary::batch_mode, has_pointer_array) || has_pointer_array == 0;
   }
   return layout;
 }

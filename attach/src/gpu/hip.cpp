@@ -104,8 +104,8 @@ VendorLibrary load_hip_library(const link_map& library) {
   VendorLibrary loaded;
   // On NVIDIA's devices hipSPARSE has no HIP runtime, and forwards to cuSPARSE.
   auto runtime = std::make_unique<HipRuntime>(library);
-  loaded.is_usable = runtime->is_complete() &&
-                     loaded.get_stream.load<decltype(hipsparseGetStream)>("hipsparseGetStream", find);
+  loaded.is_usable = runtime->is_complete() && loaded.get_stream.load<decltype(hipsparseGetStream)>(
+                                                   "hipsparseGetStream", find);
   if (!loaded.is_usable) return loaded;
   if (runtime->hold()) loaded.linked_runtime = runtime.release();
   loaded.runtime = [](const VendorLibrary& own) noexcept { return own.linked_runtime; };

@@ -69,7 +69,8 @@ class ProgramRuntime {
   ClockStatus capture_status(void* stream) const noexcept {
     int capture = not_capturing;
     const int code = is_capturing(stream, &capture);
-    // The default stream gives this code while a blocking stream captures, which a record would ruin.
+    // The default stream gives this code while a blocking stream captures, which a record would
+    // ruin.
     if (code == capture_implicit || (code == 0 && capture != not_capturing)) {
       return {ClockStatus::Code::capturing};
     }

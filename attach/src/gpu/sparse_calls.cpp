@@ -58,7 +58,8 @@ std::optional<SparseProblem> problem_in_descriptors(const Arguments& arguments,
                             library);
   };
   SparseProblem problem{*matrix, 1, operand(0), operand(1)};
-  if (problem.output.batch > 1 && library.get_sparse_batch(descriptor, &problem.matrix_batch) != 0) {
+  if (problem.output.batch > 1 &&
+      library.get_sparse_batch(descriptor, &problem.matrix_batch) != 0) {
     problem.matrix_batch = 1;
   }
   return problem;
@@ -82,20 +83,21 @@ Work work_of(const SparseProblem& problem) noexcept {
   if (input.type == &unknown_type || output.type == &unknown_type) return {};
   if (matrix.rows <= 0 || matrix.columns <= 0 || output.columns <= 0) return {};
   const bool knows_values = matrix.type != &unknown_type;
-  const double real_products =
-      ((knows_values ? matrix.type : input.type)->is_complex() ? 2 : 1) *
-      (input.type->is_complex() ? 2 : 1);
-  return {knows_values ? std::max(matrix_batch, 1) * matrix.bytes + input.bytes() + output.bytes() : 0,
-          2 * real_products * static_cast<double>(matrix.entries) *
-              static_cast<double>(output.columns) * output.batch};
+  const double real_products = ((knows_values ? matrix.type : input.type)->is_complex() ? 2 : 1) *
+                               (input.type->is_complex() ? 2 : 1);
+  return {
+      knows_values ? std::max(matrix_batch, 1) * matrix.bytes + input.bytes() + output.bytes() : 0,
+      2 * real_products * static_cast<double>(matrix.entries) *
+          static_cast<double>(output.columns) * output.batch};
 }
 
 }  // namespace
 
 Description describe_sparse(const Arguments& arguments, const VendorLibrary& library) noexcept {
   const bool has_descriptors = arguments.has('M');
-  const std::optional<SparseProblem> problem =
-      has_descriptors ? problem_in_descriptors(arguments, library) : problem_in_arguments(arguments);
+  const std::optional<SparseProblem> problem = has_descriptors
+                                                   ? problem_in_descriptors(arguments, library)
+                                                   : problem_in_arguments(arguments);
   if (!problem) return {};
   const SparseMatrix& matrix = problem->matrix;
   Description call;
@@ -104,8 +106,9 @@ Description describe_sparse(const Arguments& arguments, const VendorLibrary& lib
     call.variety = {matrix.format, {values, problem->input.type, problem->output.type}};
   }
   call.shape.letters = arguments.letters();
-  call.shape.sizes = {matrix.rows, matrix.columns, matrix.entries,
-                      arguments.has('w') || arguments.has('r') ? problem->output.columns : Shape::none};
+  call.shape.sizes = {
+      matrix.rows, matrix.columns, matrix.entries,
+      arguments.has('w') || arguments.has('r') ? problem->output.columns : Shape::none};
   if (arguments.routine.form != Form::sparse_analysis) call.work = work_of(*problem);
   return call;
 }

@@ -77,11 +77,11 @@ std::optional<SparseMatrix> read_with_getter(void* descriptor, int format,
     const double bytes = real(entries) * (values->bytes + 2 * index_bytes_of(index));
     return SparseMatrix{"coo", rows, columns, entries, values, bytes};
   }
-  if (std::int64_t width = 0; format == VendorLibrary::blocked_ell &&
-                              library.get_blocked_ell(descriptor, &rows, &columns, &block, &width,
-                                                      &on_device, &on_device, &index, &base,
-                                                      &type) == 0 &&
-                              block > 0) {
+  if (std::int64_t width = 0;
+      format == VendorLibrary::blocked_ell &&
+      library.get_blocked_ell(descriptor, &rows, &columns, &block, &width, &on_device, &on_device,
+                              &index, &base, &type) == 0 &&
+      block > 0) {
     const DataType* const values = type_with_code(type);
     entries = times(rows, width);
     const double bytes =
@@ -101,7 +101,8 @@ SparseMatrix created_by(const Call& call) noexcept {
                              offset_bytes, index_bytes);
   }
   const std::int64_t slices = size(5) > 0 ? (size(1) + size(5) - 1) / size(5) : 0;
-  const double bytes = real(size(4)) * (type->bytes + index_bytes) + real(slices + 1) * offset_bytes;
+  const double bytes =
+      real(size(4)) * (type->bytes + index_bytes) + real(slices + 1) * offset_bytes;
   return {"sliced-ell", size(1), size(2), size(3), type, bytes};
 }
 
@@ -132,7 +133,8 @@ std::optional<SparseMatrix> sparse_matrix_of(void* descriptor,
   // For these two, some versions tell the sizes alone.
   if (!matrix && (format == VendorLibrary::csc || format == VendorLibrary::coo_pairs)) {
     SparseMatrix sizes{format == VendorLibrary::csc ? "csc" : "coo"};
-    if (library.get_size(descriptor, &sizes.rows, &sizes.columns, &sizes.entries) == 0) return sizes;
+    if (library.get_size(descriptor, &sizes.rows, &sizes.columns, &sizes.entries) == 0)
+      return sizes;
   }
   return matrix;
 }

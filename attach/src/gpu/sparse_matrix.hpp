@@ -24,7 +24,8 @@ SparseMatrix compressed_blocks(std::string_view format, std::array<std::int64_t,
                                double index_bytes) noexcept;
 
 /// Empty if the descriptor cannot be read.
-std::optional<SparseMatrix> sparse_matrix_of(void* descriptor, const VendorLibrary& library) noexcept;
+std::optional<SparseMatrix> sparse_matrix_of(void* descriptor,
+                                             const VendorLibrary& library) noexcept;
 
 /// For a successful call that has made a descriptor for which cuSPARSE has no getter.
 void remember_sparse_matrix(const Call& creation) noexcept;

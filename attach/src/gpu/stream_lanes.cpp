@@ -133,7 +133,8 @@ class TimedStreams {
     const int number = place.is_default() || place.is_per_thread() ? 0 : free_number(place);
     auto clock = std::make_unique<StreamClock>(place);
     StreamClock* const kept = clock.get();
-    streams_.push_back({place, number, profiler.lane(name_of(place, number), std::move(clock)), kept});
+    streams_.push_back(
+        {place, number, profiler.lane(name_of(place, number), std::move(clock)), kept});
     return streams_.back().lane;
   } catch (const InputError&) {
     return std::nullopt;  // The profiler has no lane names left.
@@ -196,7 +197,8 @@ Lane untimed_lane(Profiler& profiler, const ClockStatus& why) {
   static GrowingList<std::pair<const char*, const char*>, Lane> lanes;
   return lanes.find_or_add({why.call, why.reason}, [&] {
     const bool is_captured = why.code == ClockStatus::Code::capturing;
-    return profiler.lane(is_captured ? "in a graph" : "not timed", std::make_unique<AbsentClock>(why));
+    return profiler.lane(is_captured ? "in a graph" : "not timed",
+                         std::make_unique<AbsentClock>(why));
   });
 }
 
@@ -204,7 +206,8 @@ Lane lane_of(Profiler& profiler, const ProgramRuntime& runtime, void* stream) {
   Place place{&runtime, stream};
   const ClockStatus status = runtime.locate(place);
   if (!status.ok()) return untimed_lane(profiler, status);
-  const std::optional<Lane> lane = timed_streams.get(make_timed_streams).find_or_add(profiler, place);
+  const std::optional<Lane> lane =
+      timed_streams.get(make_timed_streams).find_or_add(profiler, place);
   return lane ? *lane
               : untimed_lane(profiler, {ClockStatus::Code::declined, "",
                                         "the program had too many streams at once"});

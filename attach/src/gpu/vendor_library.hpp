@@ -14,7 +14,15 @@ struct VendorLibrary {
   using Size = std::int64_t*;
 
   // The values that the headers have. Those of the sparse libraries are the same for both vendors.
-  enum Format { csr = 1, csc = 2, coo = 3, coo_pairs = 4, blocked_ell = 5, bsr = 6, sliced_ell = 7 };
+  enum Format {
+    csr = 1,
+    csc = 2,
+    coo = 3,
+    coo_pairs = 4,
+    blocked_ell = 5,
+    bsr = 6,
+    sliced_ell = 7
+  };
   enum IndexType { index_16 = 1, index_32 = 2, index_64 = 3 };
   enum LayoutAttribute { type = 0, rows = 2, columns = 3, batch = 5, stride = 6, batch_mode = 8 };
   enum MatmulAttribute { transposes_a = 3, transposes_b = 4 };

@@ -27,9 +27,10 @@ struct FamilyNames {
 };
 
 constexpr FamilyNames names_by_family[]{
-    {Family::blas, list_blas_names},     {Family::kokkos, list_kokkos_names},
-    {Family::mpi, list_mpi_names},       {Family::petsc, list_petsc_names},
-    {Family::ranges, list_ranges_names}, {Family::process, list_process_names},
+    {Family::blas, list_blas_names},       {Family::gpu, list_gpu_names},
+    {Family::kokkos, list_kokkos_names},   {Family::mpi, list_mpi_names},
+    {Family::petsc, list_petsc_names},     {Family::ranges, list_ranges_names},
+    {Family::process, list_process_names},
 };
 
 bool begins_with(std::string_view text, std::string_view beginning) noexcept {

@@ -37,6 +37,7 @@ struct Hooks {
 
 // Each family's calls.cpp defines one of these.
 extern const Hooks blas_hooks;
+extern const Hooks gpu_hooks;
 extern const Hooks kokkos_hooks;
 extern const Hooks mpi_hooks;
 extern const Hooks petsc_hooks;

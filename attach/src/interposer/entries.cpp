@@ -16,6 +16,8 @@ const Hooks& hooks_of(Family family) noexcept {
   switch (family) {
     case Family::blas:
       return blas_hooks;
+    case Family::gpu:
+      return gpu_hooks;
     case Family::kokkos:
       return kokkos_hooks;
     case Family::mpi:

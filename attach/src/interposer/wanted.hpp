@@ -51,6 +51,7 @@ class WantedNames {
 
 // Each family's names.cpp defines one of these.
 void list_blas_names(WantedNames& names) noexcept;
+void list_gpu_names(WantedNames& names) noexcept;
 void list_kokkos_names(WantedNames& names) noexcept;
 void list_mpi_names(WantedNames& names) noexcept;
 void list_petsc_names(WantedNames& names) noexcept;
