@@ -1,6 +1,13 @@
 # The GPU family: its table against the vendors' headers and libraries, and its calls on simulated
 # drivers. The subjects stay out of bin/, where nothing else must find their libcuda.so.1.
 
+# Only `./dev gpu-check` can run this one.
+if(TARGET laptime_attach_cuda AND TARGET CUDA::cudart_static)
+  add_executable(resetting_cuda_subject resetting_cuda_subject.cpp)
+  laptime_compile_options(resetting_cuda_subject)
+  target_link_libraries(resetting_cuda_subject PRIVATE CUDA::cublas CUDA::cudart_static)
+endif()
+
 # The CUDA tests use the newest routines of each library, and cuSOLVER's header.
 set(tests_cuda OFF)
 if(TARGET laptime_attach_cuda AND TARGET CUDA::cusolver AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
