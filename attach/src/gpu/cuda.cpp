@@ -44,6 +44,8 @@ using GetContextId = CUresult(CUcontext, unsigned long long*);
 
 constexpr ClockStatus no_context{ClockStatus::Code::declined, "",
                                  "their thread had no CUDA context yet"};
+constexpr ClockStatus context_gone{ClockStatus::Code::declined, "",
+                                   "their CUDA context had ended, or could not be used"};
 
 /// The driver keeps no last error, so only the thread's context has to be put back.
 class CudaDriver final : public ProgramRuntime {
@@ -101,6 +103,11 @@ class CudaDriver final : public ProgramRuntime {
 
  private:
   ClockStatus enter(const Place& place, bool& must_leave) const noexcept override {
+    // In case the context has ended in a way that laptime does not follow.
+    if (unsigned long long id = 0;
+        get_context_id_ && (get_context_id_(place.context, &id) != 0 || id != place.context_id)) {
+      return context_gone;
+    }
     void* current = nullptr;
     ClockStatus status = call(get_context_, &current);
     if (!status.ok() || current == place.context) return status;

@@ -182,7 +182,7 @@ void ending() {
     if (way == "release" || way == "harmless-release") {
       check(reached(cuDevicePrimaryCtxRelease, "cuDevicePrimaryCtxRelease")(0));
     }
-    if (way == "unseen" && round < 2) kill_unseen(context);
+    if (way == "unseen") kill_unseen(context);
   }
 }
 

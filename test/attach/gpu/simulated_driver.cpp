@@ -154,8 +154,8 @@ CUresult cuCtxGetDevice(CUdevice* device) {
 
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
   return driver_call([&](auto&) {
-    *id = alive(context)->id;
-    return simulated::success;
+    *id = context->id;
+    return context->is_alive ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
   });
 }
 
