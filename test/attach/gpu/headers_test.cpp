@@ -13,6 +13,11 @@ namespace {
 
 namespace gpu = attach::gpu;
 
+bool is_tested(gpu::Vendor vendor) {
+  constexpr bool by_vendor[]{LAPTIME_TESTS_CUDA != 0, LAPTIME_HAS_HIP != 0};
+  return by_vendor[static_cast<int>(vendor)];
+}
+
 /// The preprocessed headers of the vendors that the build has.
 const std::string& declarations() {
   static const std::string text = [] {
@@ -89,7 +94,8 @@ bool matches(const std::string& text, const std::string& pattern) {
 template <class Visit>
 void for_each_built_function(Visit visit) {
   for (const gpu::Routine& routine : gpu::routines) {
-    if (!(routine.api() == gpu::Api::hipsparse ? LAPTIME_HAS_HIP : LAPTIME_TESTS_CUDA)) continue;
+    if (!is_tested(routine.api() == gpu::Api::hipsparse ? gpu::Vendor::hip : gpu::Vendor::cuda))
+      continue;
     for_each_function(routine,
                       [&](std::string_view name, const char* ending, gpu::Variant variant) {
                         visit(std::string(name) + ending, routine, variant);
@@ -133,7 +139,7 @@ TEST(RunGpuHeaderTests, EveryFunctionIsExportedByItsRealLibrary) {
     EXPECT_TRUE(is_exported(name)) << name;
   });
   for (const gpu::Ending& ending : gpu::endings) {
-    if (!(ending.vendor == gpu::Vendor::hip ? LAPTIME_HAS_HIP : LAPTIME_TESTS_CUDA)) continue;
+    if (!is_tested(ending.vendor)) continue;
     EXPECT_TRUE(is_exported(std::string(ending.name))) << ending.name;
   }
 }
@@ -152,14 +158,14 @@ TEST(RunGpuHeaderTests, TypesAndOptionsHaveTheirHeadersValues) {
     return std::string{letter('T', prefix + "NON_TRANSPOSE"), letter('T', prefix + "TRANSPOSE"),
                        letter('T', prefix + "CONJUGATE_TRANSPOSE")};
   };
-  if (LAPTIME_HAS_HIP) {
+  if (is_tested(gpu::Vendor::hip)) {
     EXPECT_EQ(transpositions("HIPSPARSE_OPERATION_"), "NTC");
     for (const char precision : {'S', 'D', 'C', 'Z', 'H'}) {
       const gpu::DataType& type = *gpu::type_with_letter(precision);
       EXPECT_EQ(value_of("HIP_" + std::string(type.enumerator)), type.code);
     }
   }
-  if (!LAPTIME_TESTS_CUDA) return;
+  if (!is_tested(gpu::Vendor::cuda)) return;
   for (const gpu::DataType& type : gpu::data_types) {
     EXPECT_EQ(value_of("CUDA_" + std::string(type.enumerator)), type.code);
     const int bits = std::atoi(type.enumerator.data() + 2);
