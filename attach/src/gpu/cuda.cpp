@@ -4,7 +4,6 @@
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <cusparse.h>
-#include <dlfcn.h>
 
 #include "engine/forks.hpp"
 #include "gpu/vendor_library.hpp"
@@ -50,16 +49,10 @@ constexpr ClockStatus context_gone{ClockStatus::Code::declined, "",
 /// The driver keeps no last error, so only the thread's context has to be put back.
 class CudaDriver final : public ProgramRuntime {
  public:
-  explicit CudaDriver(void* library) noexcept : ProgramRuntime(Vendor::cuda) {
-    const auto find = [&](const char* name) {
-      void* const address = dlsym(library, name);
-      if (address == nullptr) dlerror();  // The program must not find this failure there.
-      return address;
-    };
-    void* const destroy_stream = find("cuStreamDestroy_v2");
+  explicit CudaDriver(const Slot& followed) noexcept : ProgramRuntime(Vendor::cuda, followed) {
+    const auto find = [&](const char* name) { return real_symbol(*followed.library, name); };
     get_context_id_.load<GetContextId>("cuCtxGetId", find);
-    is_usable_ = unwrapped(destroy_stream) != destroy_stream &&
-                 create_event.load<decltype(cuEventCreate)>("cuEventCreate", find) &&
+    is_usable_ = create_event.load<decltype(cuEventCreate)>("cuEventCreate", find) &&
                  destroy_event.load<decltype(cuEventDestroy)>("cuEventDestroy_v2", find) &&
                  record_event.load<decltype(cuEventRecord)>("cuEventRecord", find) &&
                  query_event.load<decltype(cuEventQuery)>("cuEventQuery", find) &&
@@ -76,7 +69,7 @@ class CudaDriver final : public ProgramRuntime {
                  get_error_text_.load<decltype(cuGetErrorString)>("cuGetErrorString", find);
   }
 
-  bool is_usable() const noexcept { return is_usable_; }
+  bool is_usable() const noexcept { return is_usable_ && is_loaded(); }
 
   ClockStatus locate(Place& place) const noexcept override {
     if (place.is_default()) place.stream = CU_STREAM_LEGACY;
@@ -141,13 +134,10 @@ detail::MadeOnce<CudaDriver> cuda_driver;
 const ProgramRuntime* loaded_driver(const VendorLibrary& /*library*/) noexcept {
   const CudaDriver* driver = cuda_driver.if_made();
   if (driver == nullptr) {
-    // It is never closed, since events are still read at exit.
-    void* const library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    if (library == nullptr) {
-      dlerror();
-      return nullptr;
-    }
-    driver = &cuda_driver.get([&] { return CudaDriver(library); });
+    const Slot* const followed = ProgramRuntime::find_slot(
+        [](const Slot& slot) { return std::string_view(slot.library_name) == "libcuda.so.1"; });
+    if (followed == nullptr) return nullptr;
+    driver = &cuda_driver.get([&] { return CudaDriver(*followed); });
   }
   return driver->is_usable() ? driver : nullptr;
 }

@@ -55,7 +55,7 @@ void describe_groups(const Arguments& arguments, const Types& types, Description
     if (__builtin_add_overflow(products, size('g'), &products)) return;
     const blas::Problem problem{static_cast<double>(size('m')), static_cast<double>(size('n')),
                                 static_cast<double>(size('k'))};
-    if (problem.m == 0 || problem.n == 0 || size('g') == 0) continue;
+    if (problem.m * problem.n * problem.k == 0 || size('g') == 0) continue;
     const auto batch = static_cast<double>(size('g'));
     work.bytes += strided_bytes(arguments, problem, types, batch);
     work.flops += batch * blas::flops_of(blas::gemm(problem), types[0]->is_complex());
@@ -123,8 +123,11 @@ Description describe_dense(const Arguments& arguments) noexcept {
   for (const char role : arguments.routine.arguments) {
     if (std::string_view("mnkrlub").find(role) == std::string_view::npos) continue;
     const std::int64_t size = call.shape.sizes[sizes++] = arguments.size(role);
-    // The libraries return at once from an empty problem.
-    has_work &= size >= (role == 'm' || role == 'n' || role == 'b' ? 1 : 0);
+    // The libraries return at once from an empty problem, but a band may be of no width.
+    const blas::Counter count = arguments.routine.count;
+    const bool is_width =
+        role == 'l' || role == 'u' || (role == 'k' && (count == blas::sbmv || count == blas::tbmv));
+    has_work &= size >= (is_width ? 0 : 1);
   }
   if (!has_work) return call;
   const auto size = [&](char role) { return static_cast<double>(arguments.size(role)); };
@@ -162,7 +165,8 @@ Description describe_matmul(const Arguments& arguments, const VendorLibrary& lib
       Arguments::letter_for('T', transposes_a) | Arguments::letter_for('T', transposes_b) << 8;
   const std::int64_t k = transposes_a != 0 ? a.rows : a.columns;
   call.shape.sizes = {d.rows, d.columns, k, d.batch != 1 ? d.batch : Shape::none};
-  if (!are_known(call.variety.types) || d.rows <= 0 || d.columns <= 0 || d.batch <= 0) return call;
+  if (!are_known(call.variety.types) || std::min({d.rows, d.columns, k}) <= 0 || d.batch <= 0)
+    return call;
   const blas::Problem problem{static_cast<double>(d.rows), static_cast<double>(d.columns),
                               static_cast<double>(k)};
   call.work = {a.bytes(d.batch) + b.bytes(d.batch) + c.bytes(d.batch) + d.bytes(d.batch),

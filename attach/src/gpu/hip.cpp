@@ -1,6 +1,5 @@
 // HIP's runtime and hipSPARSE. Their headers serve only to check what the other files assume.
 
-#include <dlfcn.h>
 #include <hip/hip_runtime_api.h>
 #include <hipsparse/hipsparse.h>
 
@@ -33,7 +32,8 @@ constexpr ClockStatus hip_error_pending{
 /// So nothing is called while the program has one, and laptime's own are cleared.
 class HipRuntime final : public ProgramRuntime {
  public:
-  explicit HipRuntime(const link_map& library) noexcept : ProgramRuntime(Vendor::hip) {
+  explicit HipRuntime(const Slot& followed) noexcept : ProgramRuntime(Vendor::hip, followed) {
+    const link_map& library = *followed.library;
     const auto find = [&](const char* name) { return real_symbol(library, name); };
     error_text_ = real_function<decltype(hipGetErrorString)>(library, "hipGetErrorString");
     is_complete_ =
@@ -53,17 +53,6 @@ class HipRuntime final : public ProgramRuntime {
   }
 
   bool is_complete() const noexcept { return is_complete_; }
-
-  /// Keeps the runtime loaded for good, since events are still read at exit. False if that fails,
-  /// or if the destruction of its streams would not be seen.
-  bool hold() const noexcept {
-    Dl_info where{};
-    if (dladdr(reinterpret_cast<void*>(error_text_), &where) == 0) return false;
-    void* const library = dlopen(where.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-    void* const destroy_stream = library != nullptr ? dlsym(library, "hipStreamDestroy") : nullptr;
-    if (destroy_stream == nullptr) dlerror();  // The program must not find this failure there.
-    return unwrapped(destroy_stream) != destroy_stream;
-  }
 
   /// hipSPARSE launches its kernels on the current device.
   ClockStatus locate(Place& place) const noexcept override {
@@ -103,11 +92,16 @@ VendorLibrary load_hip_library(const link_map& library) {
   const auto find = [&](const char* name) { return real_symbol(library, name); };
   VendorLibrary loaded;
   // On NVIDIA's devices hipSPARSE has no HIP runtime, and forwards to cuSPARSE.
-  auto runtime = std::make_unique<HipRuntime>(library);
-  loaded.is_usable = runtime->is_complete() && loaded.get_stream.load<decltype(hipsparseGetStream)>(
-                                                   "hipsparseGetStream", find);
+  void* const destroy_stream = find("hipStreamDestroy");
+  loaded.is_usable =
+      destroy_stream != nullptr &&
+      loaded.get_stream.load<decltype(hipsparseGetStream)>("hipsparseGetStream", find);
   if (!loaded.is_usable) return loaded;
-  if (runtime->hold()) loaded.linked_runtime = runtime.release();
+  if (const Slot* const followed = ProgramRuntime::find_slot(
+          [&](const Slot& slot) { return slot.real == destroy_stream; })) {
+    auto runtime = std::make_unique<HipRuntime>(*followed);
+    if (runtime->is_complete()) loaded.linked_runtime = runtime.release();
+  }
   loaded.runtime = [](const VendorLibrary& own) noexcept { return own.linked_runtime; };
   loaded.get_format.load<decltype(hipsparseSpMatGetFormat)>("hipsparseSpMatGetFormat", find);
   loaded.get_size.load<decltype(hipsparseSpMatGetSize)>("hipsparseSpMatGetSize", find);

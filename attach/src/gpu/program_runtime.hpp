@@ -5,6 +5,7 @@
 
 #include "gpu/followed_calls.hpp"
 #include "gpu/vendor_function.hpp"
+#include "interposer/call.hpp"
 
 namespace laptime::attach::gpu {
 
@@ -37,7 +38,9 @@ class ProgramRuntime {
   class Visit {
    public:
     explicit Visit(const Place& place) noexcept : runtime_(*place.runtime) {
-      status_ = runtime_.enter(place, must_leave_);
+      status_ = runtime_.is_loaded()
+                    ? runtime_.enter(place, must_leave_)
+                    : ClockStatus{ClockStatus::Code::declined, "", "the GPU's driver was unloaded"};
     }
     Visit(const Visit&) = delete;
     Visit& operator=(const Visit&) = delete;
@@ -53,7 +56,22 @@ class ProgramRuntime {
     ClockStatus status_;
   };
 
-  explicit ProgramRuntime(Vendor its_vendor) noexcept : vendor(its_vendor) {}
+  /// `followed` is the slot of any of its functions, which shows that its endings will be seen.
+  ProgramRuntime(Vendor its_vendor, const Slot& followed) noexcept
+      : vendor(its_vendor), followed_(followed), followed_function_(followed.real) {}
+
+  /// The first slot of this family that `is_it`, or null.
+  template <class IsIt>
+  static const Slot* find_slot(IsIt is_it) noexcept {
+    for (const Slot& slot : slot_table().slots) {
+      if (slot.is_taken && slot.routine.family == Family::gpu && is_it(slot)) return &slot;
+    }
+    return nullptr;
+  }
+
+  bool is_loaded() const noexcept {
+    return followed_.is_taken && followed_.real == followed_function_;
+  }
 
   /// Fills in the rest of a place whose stream is alive, unless that is being captured.
   virtual ClockStatus locate(Place& place) const noexcept = 0;
@@ -98,8 +116,11 @@ class ProgramRuntime {
   ClockStatus status_of(const char* function, int code) const noexcept {
     if (code == 0) return {};
     if (code == not_ready) return {ClockStatus::Code::pending};
-    return {ClockStatus::Code::failed, function, error_text(code)};
+    return ClockStatus::with_message(ClockStatus::Code::failed, function, error_text(code));
   }
+
+  const Slot& followed_;
+  void* const followed_function_;
 };
 
 }  // namespace laptime::attach::gpu

@@ -182,6 +182,11 @@ TEST(RunCudaTests, AForkedChildLeavesTheEventsAlone) {
   EXPECT_EQ(lane_times(run_subject("cuda_subject forks")), (LaneTimes{{"cuda:0 stream 1", 5}}));
 }
 
+TEST(RunCudaTests, FindingTheDriverLeavesTheLoadersErrorAlone) {
+  EXPECT_EQ(lane_times(run_subject("cuda_subject loader-error")),
+            (LaneTimes{{"cuda:0 default stream", 5}}));
+}
+
 TEST(RunCudaTests, CallsWithoutADeviceTimeSayWhyAndGetNoRate) {
   for (const auto& [scenario, reason] :
        {std::pair("fault", "unspecified launch failure"), {"no-context", "no CUDA context"}}) {

@@ -276,6 +276,12 @@ void fault() {
   cuda().fail_always(launch_failure);
 }
 
+void pending_loader_error() {
+  check(dlopen("no such library", RTLD_NOW) != nullptr);
+  axpy(nullptr, 5);
+  check(dlerror() == nullptr);
+}
+
 void no_context() {
   leave_context();
   axpy(nullptr, 5);
@@ -297,6 +303,7 @@ int main(int count, char** arguments) {
       {"threads", threads},
       {"forks", forks},
       {"fault", fault},
+      {"loader-error", pending_loader_error},
       {"no-context", no_context}};
   if (count < 2) return 2;
   details.assign(arguments + 2, arguments + count);
