@@ -31,7 +31,7 @@ TEST_P(SolveActivityTests, PrintsTheReportAndPutsKernelsInTheTraceFile) {
 
 TEST(ToolListTests, DevicesSaysWhichToolsAreAvailable) {
   const Outcome outcome =
-      run(Scratch(), "LAPTIME_CUPTI_LIBRARY=./missing.so RANK=1 laptime devices");
+      run(Scratch(), "LAPTIME_CUPTI_LIBRARY=./missing.so RANK=1 WORLD_SIZE=2 laptime devices");
   const std::string text = squeezed(outcome.out);
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_TRUE(contains(text, " NVTX "));

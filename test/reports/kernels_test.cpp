@@ -117,6 +117,28 @@ TEST(KernelReportTests, IdleTimeDecidesWhetherLaunchesAreTheBound) {
   EXPECT_FALSE(is_bound(launching({{"axpy", 1000, 2}}, 800)));
 }
 
+TEST(KernelReportTests, ADiffNamesTheKernelThatGotSlower) {
+  const auto runs = [](const std::string& name, double ms) {
+    std::vector<Profile> repeats;
+    for (const double noise : {0.0, 0.01, 0.02}) {
+      repeats.push_back(launching({{name, 10, ms + noise}, {"dot", 10, 5 + noise}}, 1));
+    }
+    return repeats;
+  };
+  std::string slower;
+  for (const RegionChange& change : compare(runs("axpy", 50), runs("axpy", 70)).regressions(5)) {
+    slower += change.path + ';';
+  }
+  EXPECT_TRUE(contains(slower, "step > axpy (kernel);"));
+  EXPECT_FALSE(contains(slower, "dot"));
+  EXPECT_EQ(compare(runs("axpy", 50), runs("renamed", 50)).verdict, DiffVerdict::passed);
+
+  const Diff one_sided = compare(runs("axpy", 50), std::vector(3, launching({}, 56)));
+  EXPECT_EQ(one_sided.regions.size(), 1U);
+  EXPECT_EQ(one_sided.verdict, DiffVerdict::inconclusive);
+  EXPECT_TRUE(contains(squeezed(printed(one_sided)), "with kernels before, without kernels after"));
+}
+
 TEST(KernelReportTests, OverlapCountsOnceInAnyOrderAndApartIntervalsAlwaysInFull) {
   detail::IntervalUnion overlapping;
   for (const auto& [start, end] : {std::pair{50, 60}, {10, 20}, {30, 40}, {15, 55}, {0, 5}}) {

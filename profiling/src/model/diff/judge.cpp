@@ -329,6 +329,7 @@ class Judge {
       const Match& match = *row.match;
       if (!went(match) || match.scale.slowest_rank || row.larger_ms() < options_.min_ms.value_or(0))
         continue;
+      if (match.is_kernel) continue;  // Its region is still compared, or has gone too.
       if (match.parent && went(matches_.all[*match.parent])) continue;
       outermost.push_back(&row);
       if (row.larger_ms() > 0)

@@ -246,6 +246,11 @@ class Circumstances {
     differ("executors", [](const ComparedRun& run) {
       return run.of_sections([](const Section& section) { return section.summary.label; });
     });
+    // Recording them slows every launch, and frees Kokkos of its fences.
+    must_agree("recordings", [](const ComparedRun& run) {
+      const bool with = std::any_of(run.sections->begin(), run.sections->end(), has_kernels);
+      return with ? "with kernels" : "without kernels";
+    });
     const auto clocks = [](const ComparedRun& run) {
       return run.of_sections([](const Section& section) {
         return section.has_both_clocks() ? "host with device on lanes" : section.clock();

@@ -14,7 +14,8 @@ namespace {
 /// What the runs have under one label.
 struct LabelFacts {
   std::size_t runs = 0;
-  bool on_device = true;  ///< In every run.
+  bool on_device = true;    ///< In every run.
+  bool has_kernels = true;  ///< Likewise.
   bool has_ranks = false;
   bool is_summed = false;
   std::set<std::string> outermost;
@@ -30,7 +31,10 @@ ShortNames short_names_of(const Sides<Runs>& sides) {
   for (const Runs& runs : sides) {
     for (const auto& run : runs) {
       for (const Section& section : run) {
-        for (const Row& row : section.rows) names.insert(row.region.name);
+        for (const Row& row : section.rows) {
+          names.insert(row.region.name);
+          for (const KernelTimes& kernel : row.region.kernels) names.insert(kernel.name);
+        }
         for (const Region& span : section.summary.spans) names.insert(span.name);
       }
     }
@@ -135,10 +139,28 @@ class Matcher {
     }
   }
 
+  void add_kernels_under(std::size_t parent, const std::string& label, const Region& region) {
+    const double error_ms = is_timed_by_kernels(region) ? region.device->error_ms : 0;
+    for (const KernelTimes& kernel : region.kernels) {
+      const std::size_t match =
+          find("kernel " + std::to_string(parent) + '/' + kernel.name, label, [&] {
+            const Match& around = matches_.all[parent];
+            return Paths{around.path + " > " + kernel.name,
+                         around.short_path + " > " + short_names_.of(kernel.name)} +
+                   " (kernel)";
+          });
+      matches_.all[match].scale = matches_.all[parent].scale;
+      matches_.all[match].parent = parent;
+      matches_.all[match].is_kernel = true;
+      sample(match, kernel.total_ms, kernel.calls, error_ms);
+    }
+  }
+
   void note(const Section& section) {
     LabelFacts& facts = labels_[key_of(section)];
     ++facts.runs;
     facts.on_device &= section.on_device;
+    facts.has_kernels &= has_kernels(section);
     facts.is_summed = is_summed(section);
     facts.has_ranks |= section.ranks > 1;
     for (const Row& row : section.rows) {
@@ -192,6 +214,7 @@ class Matcher {
       }
       add_slowest_rank(positions.back(), row.spread, keeps_clock);
       add_counts(positions.back(), row, keeps_clock);
+      if (facts.has_kernels) add_kernels_under(positions.back(), label, row.region);
     }
     return total;
   }

@@ -16,6 +16,11 @@ inline bool is_summed(const Section& section) {
   return !section.rows.empty() && !is_process_profiler(section.summary);
 }
 
+inline bool has_kernels(const Section& section) {
+  return std::any_of(section.rows.begin(), section.rows.end(),
+                     [](const Row& row) { return !row.region.kernels.empty(); });
+}
+
 /// Before and after.
 template <class Value>
 using Sides = std::array<Value, 2>;
@@ -62,6 +67,7 @@ struct Match {
   Scale scale{};
   std::optional<std::size_t> parent{};  ///< The enclosing region's place among the matches.
   std::map<std::string, CounterSamples> counters{};
+  bool is_kernel = false;
 };
 
 /// A time for each run.
