@@ -105,7 +105,7 @@ TEST_F(SolveCommandTests, TheDigestFollowsTheEntriesAndNotTheFiles) {
   write_matrix("other.mtx", "array real general\n2 2\n4\n1\n1\n4\n");
   write_matrix("ones.mtx", "array integer general\n2 1\n1\n1\n");
   const std::string toy = digest("toy/toy.mtx");
-  EXPECT_EQ(toy, "DIGEST");
+  EXPECT_EQ(toy, "f77ec39ee068a9b0");
   EXPECT_EQ(digest("same.mtx --rhs ones.mtx"), toy);
   EXPECT_NE(digest("other.mtx"), toy);
   EXPECT_NE(digest("toy/toy.mtx --rhs toy/toy_b.mtx"), toy);

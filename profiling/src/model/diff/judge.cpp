@@ -329,6 +329,8 @@ class Judge {
       const Match& match = *row.match;
       if (!went(match) || match.scale.slowest_rank || row.larger_ms() < options_.min_ms.value_or(0))
         continue;
+      // The sum of all executors would count their regions twice.
+      if (match.executor.empty() && match.path == all_executors_path) continue;
       if (match.parent && went(matches_.all[*match.parent])) continue;
       outermost.push_back(&row);
       if (row.larger_ms() > 0)

@@ -96,7 +96,7 @@ class Matcher {
       all.error_ms += total.error_ms;
     }
     if (with_sum && std::any_of(run.begin(), run.end(), is_summed)) {
-      sample(find("all", "", [] { return Paths{"(all executors)"}; }), all.ms, 1, all.error_ms);
+      sample(find("all", "", [] { return Paths{all_executors_path}; }), all.ms, 1, all.error_ms);
     }
   }
 

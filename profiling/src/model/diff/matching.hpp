@@ -11,6 +11,8 @@ namespace laptime::detail {
 /// Each run's sections.
 using Runs = std::vector<std::vector<Section>>;
 
+inline constexpr const char* all_executors_path = "(all executors)";
+
 /// Whether the section is part of "(all executors)".
 inline bool is_summed(const Section& section) {
   return !section.rows.empty() && !is_process_profiler(section.summary);

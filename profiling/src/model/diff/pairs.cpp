@@ -40,9 +40,10 @@ std::size_t lighten(Profile& profile) {
 class Pairs {
  public:
   /// A coin decides the order, so that whatever favours the first or the second run is only noise.
+  /// Every second pair reverses the one before, or a streak of the coin would look like a change.
   void add(const PairPlan& plan, std::mt19937& coin) {
-    const std::size_t first = coin() % 2;
-    for (const std::size_t side : {first, 1 - first}) {
+    first_ = size() % 2 == 0 ? coin() % 2 : 1 - first_;
+    for (const std::size_t side : {first_, 1 - first_}) {
       TimedRun run = plan.run(side);
       regions_ += 1 + lighten(run.profile);
       profiles_[side].push_back(std::move(run.profile));
@@ -63,6 +64,7 @@ class Pairs {
   Sides<std::vector<Profile>> profiles_;
   RunTimes wall_ms_;
   std::size_t regions_ = 0;
+  std::size_t first_ = 0;  ///< The side that began the last pair.
 };
 
 }  // namespace
