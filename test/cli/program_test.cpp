@@ -59,9 +59,9 @@ TEST_F(ProgramTests, SolvesPrintsAndSavesEveryFormat) {
   EXPECT_GT(std::stod(text("solve_ms")), 0);
   EXPECT_GT(profile.executors[0].hardware.bandwidth_gbs, 0);
 
-  EXPECT_TRUE(
-      contains(laptime("report run.json --output b.html --output b.trace.json --output b.csv").out,
-               printed(profile)));
+  EXPECT_TRUE(contains(
+      laptime("report run.json --all --output b.html --output b.trace.json --output b.csv").out,
+      printed(profile)));
   for (const std::string ending : {".html", ".trace.json", ".csv"}) {
     EXPECT_TRUE(read_file(folder / ("run" + ending)) == read_file(folder / ("b" + ending)))
         << ending;

@@ -57,6 +57,13 @@ TEST_F(ReportCommandTests, ALargeProfileIsFoldedToEightyLines) {
   EXPECT_TRUE(contains(squeezed(text), "kernel20 40 4.20 s 4.20 s 9.5%"));
 }
 
+TEST_F(ReportCommandTests, RoomIsNotFilledWithTinyRows) {
+  Profile profile = large();
+  profile.executors[0].regions.push_back(sample_region("nearly all", 1e8));
+  profile.save(folder / "p.json");
+  EXPECT_LT(lines_in(report("p.json").out), 40);
+}
+
 TEST_F(ReportCommandTests, ManyRanksFitTooAndLeadWithTheMaximumAndMean) {
   Profile job;
   for (int rank = 0; rank < 16; ++rank) {
@@ -68,9 +75,7 @@ TEST_F(ReportCommandTests, ManyRanksFitTooAndLeadWithTheMaximumAndMean) {
   const std::string text = report("job.json").out;
   EXPECT_LE(lines_in(text), 80);
   EXPECT_TRUE(contains(squeezed(text), "Regions take at most 44.1 s of host time"));
-  EXPECT_TRUE(contains(squeezed(text), "phase20 16 4.20 s 4.20 s 9.5%") ||
-              contains(squeezed(text), "phase20 (+20) 16 4.20 s 4.20 s 9.5%"))
-      << text;
+  EXPECT_TRUE(contains(squeezed(text), "phase20 16 4.20 s 4.20 s 9.5%"));
 }
 
 TEST_F(ReportCommandTests, AllAndFilesStayWhole) {

@@ -52,6 +52,16 @@ TEST(AnswerTests, AReportOpensWithTheWallTimeTheHottestNameAndItsLimit) {
   EXPECT_TRUE(contains(report_of(sample_profile({sample_region("a", 1)})), "limit is not known"));
 }
 
+TEST(AnswerTests, WorkInsideARegionSaysNothingOfItsOwnTime) {
+  Profile profile = dense_product(10);
+  std::vector<Region>& regions = profile.executors[0].regions;
+  Region setup = sample_region("setup", 900, 1, regions);
+  setup.flops = regions[0].flops;
+  setup.bytes = regions[0].bytes;
+  regions = {setup};
+  EXPECT_TRUE(contains(report_of(profile), "\"setup\" itself. It declares no work of its own"));
+}
+
 TEST(AnswerTests, ANameIsSummedOverItsPathsWithRecursionOnce) {
   const Region inner = sample_region("cycle", 30, 4, {sample_region("smooth", 25, 4)});
   const std::string text = report_of(

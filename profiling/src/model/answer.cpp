@@ -140,9 +140,26 @@ std::string describe_distance(const Row& row) {
       times.self_ms < mostly_itself * times.total_ms ? " (with the regions inside it)" : "");
 }
 
+/// Such a name's rates say nothing of its self time, which is what made it the hottest.
+bool only_inherits_work(const Section& section, const NameSum& name) {
+  constexpr double rounding = 1e-9;
+  std::vector<double> inside(section.rows.size());
+  for (const Row& row : section.rows) {
+    if (row.depth > 0) inside[row.parent] += row.region.bytes + row.region.flops;
+  }
+  return name.sum.region.bytes + name.sum.region.flops > 0 &&
+         std::all_of(name.rows.begin(), name.rows.end(), [&](const Row* row) {
+           const auto index = static_cast<std::size_t>(row - section.rows.data());
+           return row->region.bytes + row->region.flops <= (1 + rounding) * inside[index];
+         });
+}
+
 /// Where a name's shapes or paths have different limits, the longest one speaks for it.
 std::string describe_limit_of(const Section& section, const NameSum& name,
                               const std::string& subject) {
+  if (only_inherits_work(section, name)) {
+    return fmt::format(" {} declares no work of its own, so its limit is not known.", subject);
+  }
   const auto total_ms = [](const Row* row) {
     return row->times() != nullptr ? row->times()->total_ms : 0;
   };

@@ -122,9 +122,19 @@ class Folder {
     }
     if (choice_.most_rows) {
       sort_by_weight(chosen);
-      chosen.resize(std::min(chosen.size(), *choice_.most_rows));
+      chosen.resize(std::min(worth_a_line(chosen), *choice_.most_rows));
     }
     for (const std::size_t index : chosen) nodes_[index].is_shown = true;
+  }
+
+  /// Room that is left over is not filled with rows too small to matter.
+  std::size_t worth_a_line(const std::vector<std::size_t>& rows) const {
+    constexpr double least_weight = 0.002;
+    constexpr std::size_t fewest = 10;
+    if (!choice_.filter.empty() || rows.size() <= fewest) return rows.size();
+    const auto matters = [&](std::size_t row) { return nodes_[row].weight >= least_weight; };
+    return std::max(fewest,
+                    static_cast<std::size_t>(std::count_if(rows.begin(), rows.end(), matters)));
   }
 
   void sort_by_weight(std::vector<std::size_t>& rows) const {
