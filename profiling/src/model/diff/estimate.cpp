@@ -60,7 +60,7 @@ Values after_less_before(const RunTimes& values) {
 class OutlierLimit {
  public:
   void add_group(const Values& values) {
-    const double median = median_of(values);
+    const double median = median_or_zero(values);
     const std::size_t first = distances_.size();
     for (const double value : values) distances_.push_back(std::abs(value - median));
     // The middle one of an odd number is the median, and says nothing of the scatter.
@@ -75,7 +75,7 @@ class OutlierLimit {
     constexpr double standard_deviation_per_median_distance = 1.4826;
     constexpr double least = 0.05;
     return std::max(least, standard_deviations * standard_deviation_per_median_distance *
-                               median_of(distances_));
+                               median_or_zero(distances_));
   }
 
  private:
@@ -85,7 +85,7 @@ class OutlierLimit {
 /// Sorts each side's runs into those kept and the outliers, which are always the fewer.
 void find_outliers(const RunTimes& times, ChangeEstimate& estimate) {
   const RunTimes logs{logarithms(times[0]), logarithms(times[1])};
-  const Sides<double> medians{median_of(logs[0]), median_of(logs[1])};
+  const Sides<double> medians{median_or_zero(logs[0]), median_or_zero(logs[1])};
   OutlierLimit scatter;
   Sides<bool> is_usually_there{};
   for (const std::size_t side : {0, 1}) {
@@ -136,7 +136,7 @@ Difference trimmed_mean(const Values& sorted_kept, std::size_t trimmed, bool of_
 
 }  // namespace
 
-double median_of(Values values) {
+double median_or_zero(Values values) {
   if (values.empty()) return 0;
   std::sort(values.begin(), values.end());
   return values[(values.size() - 1) / 2] / 2 + values[values.size() / 2] / 2;
@@ -166,7 +166,7 @@ ChangeEstimate estimate_from_pairs(const RunTimes& times) {
   OutlierLimit scatter;
   scatter.add_group(ratios);
   const double limit = scatter.value();
-  const double usual_ratio = median_of(ratios);
+  const double usual_ratio = median_or_zero(ratios);
   const auto distance = [&](std::size_t pair) { return std::abs(ratios[pair] - usual_ratio); };
 
   Places kept = places_below(pairs);
@@ -198,7 +198,7 @@ ChangeEstimate estimate_from_pairs(const RunTimes& times) {
     estimate.ms[side] = of_logarithms ? std::exp(mean_of(picked(logs[side], kept)))
                                       : mean_of(picked(times[side], kept));
   }
-  const Sides<double> medians{median_of(logs[0]), median_of(logs[1])};
+  const Sides<double> medians{median_or_zero(logs[0]), median_or_zero(logs[1])};
   for (const std::size_t pair : left_out) {
     if (distance(pair) <= limit) continue;
     const bool is_after =

@@ -28,8 +28,7 @@ struct ChangeEstimate {
   std::optional<Difference> with_outliers;
 };
 
-/// 0 for no values.
-double median_of(std::vector<double> values);
+double median_or_zero(std::vector<double> values);
 
 /// For runs that are independent of each other. A side may have none.
 ChangeEstimate estimate_from_repeats(const RunTimes& times);

@@ -14,8 +14,6 @@
 namespace laptime::detail {
 namespace {
 
-using Kind = RegionChange::Kind;
-
 constexpr double chance_of_false_alarm = 0.025;
 constexpr double chance_of_false_pass = 0.05;
 constexpr double least_share_of_run = 0.001;
@@ -88,7 +86,7 @@ struct Measured {
     for (const std::size_t side : {0, 1}) {
       std::vector<double> bounds;
       for (const std::size_t run : runs[side]) bounds.push_back(match->sides[side][run].error_ms);
-      sum += median_of(std::move(bounds));
+      sum += median_or_zero(std::move(bounds));
     }
     return sum;
   }
@@ -162,6 +160,8 @@ class Judge {
   }
 
  private:
+  using Kind = RegionChange::Kind;
+
   static double distance_ms(const OutlierRun& outlier) {
     return std::abs(outlier.ms - outlier.usual_ms);
   }
@@ -183,7 +183,7 @@ class Judge {
     }
     if (filter_.empty()) {
       for (const auto& [scale, totals] : matches_.totals)
-        run_ms_[scale] = {median_of(totals[0]), median_of(totals[1])};
+        run_ms_[scale] = {median_or_zero(totals[0]), median_or_zero(totals[1])};
       return;
     }
     if (measured_.empty())

@@ -209,7 +209,7 @@ class Circumstances {
     const Values values = values_of(threads);
     if (!varies(values)) return;
     bool is_real = values[0].size() == 1 && values[1].size() == 1;
-    const double usual = median_of(counts[counts[0].empty() ? 1 : 0]);
+    const double usual = median_or_zero(counts[counts[0].empty() ? 1 : 0]);
     for (const auto& side : counts) {
       for (const double count : side) is_real |= count > usual + 1 || count < usual - 1;
     }
