@@ -75,7 +75,7 @@ TEST_F(ReportCommandTests, ManyRanksFitTooAndLeadWithTheMaximumAndMean) {
   const std::string text = report("job.json").out;
   EXPECT_LE(lines_in(text), 80);
   EXPECT_TRUE(contains(squeezed(text), "Regions take at most 44.1 s of host time"));
-  EXPECT_TRUE(contains(squeezed(text), "phase20 16 4.20 s 4.20 s 9.5%"));
+  EXPECT_TRUE(contains(squeezed(text), "phase20 (+20) 16 4.20 s 4.20 s 9.5%"));
 }
 
 TEST_F(ReportCommandTests, AllAndFilesStayWhole) {

@@ -61,7 +61,8 @@ TEST_F(EnvironmentTests, RanksAndProcessesGetFilesOfTheirOwn) {
 
 TEST_F(EnvironmentTests, AForkedChildWritesNothing) {
   const std::string err = run_with("stderr", "fork").err;
-  EXPECT_EQ(err.find("early"), err.rfind("early"));
+  EXPECT_TRUE(contains(err, "early"));
+  EXPECT_EQ(err.find("Run of "), err.rfind("Run of "));
 }
 
 TEST_F(EnvironmentTests, ABadValueGetsOneLineAndStopsNothing) {

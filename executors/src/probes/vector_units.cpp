@@ -66,7 +66,7 @@ LAPTIME_LOOP double dot_of_arrays(const double* left, const double* right, std::
   }
   Numbers all{};
 #pragma GCC unroll 8
-  for (std::size_t chain = 0; chain < chains; ++chain) all += sums[chain];
+  for (const Numbers& sum : sums) all += sum;
   double dot = 0;
   for (int lane = 0; lane < Pack<double, bytes>::size; ++lane) dot += all[lane];
   return dot;

@@ -69,7 +69,7 @@ std::string without_namespaces(const std::string& name) {
   return name.substr(before + 2);
 }
 
-std::string shortened(std::string_view name) {
+std::string short_form_of(std::string_view name) {
   const std::string_view trimmed = without_outer_blanks(name);
   if (trimmed.empty() && !name.empty()) return "(blank)";
   if (trimmed.size() <= longest_plain_name) return std::string(trimmed);
@@ -120,7 +120,7 @@ ShortNames::ShortNames(std::vector<std::string_view> names) {
   std::sort(names.begin(), names.end());
   names.erase(std::unique(names.begin(), names.end()), names.end());
   std::map<std::string, std::vector<std::string_view>> alike;
-  for (const std::string_view name : names) alike[shortened(name)].push_back(name);
+  for (const std::string_view name : names) alike[short_form_of(name)].push_back(name);
 
   std::set<std::string> taken(names.begin(), names.end());
   std::map<std::string, std::size_t> last_numbers;

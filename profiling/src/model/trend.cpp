@@ -197,7 +197,7 @@ struct Evidence {
   }
 
   bool stands_out_from_noise() const {
-    constexpr double standard_errors = 6;
+    constexpr double fewest_standard_errors = 6;
     constexpr double deviation_per_median_error = 1.5;
     std::vector<double> errors;
     for (std::size_t index = 0; index < points.size(); ++index) {
@@ -206,7 +206,7 @@ struct Evidence {
     const double noise = deviation_per_median_error * median_of(std::move(errors));
     const double rise =
         std::log(level_of(points, late_begin, points.size()) / level_of(points, 0, early_end));
-    return rise > standard_errors * noise *
+    return rise > fewest_standard_errors * noise *
                       std::sqrt(1 / static_cast<double>(early_end) +
                                 1 / static_cast<double>(points.size() - late_begin));
   }

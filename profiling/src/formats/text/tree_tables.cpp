@@ -12,8 +12,6 @@
 namespace laptime::detail {
 namespace {
 
-using Threads = ThreadGroup::Threads;
-
 /// A line's name, and a row with its figures.
 class LineFigures {
  public:
@@ -98,8 +96,8 @@ Grid per_rank_grid(const std::string& clocks) {
 }
 
 const char* name_of_all(const ThreadGroup& group) {
-  if (group.threads == Threads::all) return "(all regions)";
-  return group.threads == Threads::main ? "(main thread)" : "(worker threads)";
+  if (group.threads == ThreadGroup::Threads::all) return "(all regions)";
+  return group.threads == ThreadGroup::Threads::main ? "(main thread)" : "(worker threads)";
 }
 
 void write_hosts_per_rank(Page& page, const Section& section, const Trees& trees) {
@@ -142,7 +140,7 @@ void write_totals(Page& page, const Section& section, const Trees& trees, Column
   for (std::size_t index = 0; index < trees.size(); ++index) {
     const ThreadGroup& group = section.groups[index];
     Grid grid(
-        group.threads == Threads::workers ? "On worker threads" : "Region",
+        group.threads == ThreadGroup::Threads::workers ? "On worker threads" : "Region",
         {"Calls", "Host", "Device", "Self", "Share", "Host", "Waiting", "GB/s", "GFLOP/s", "Peak"});
     for (const TreeLine& line : trees[index]) {
       const LineFigures figures(section, line);
@@ -200,7 +198,7 @@ void write_per_rank(Page& page, const Section& section, const Trees& trees) {
 void write_rank_summary(Page& page, const Section& section, const Trees& trees) {
   for (std::size_t index = 0; index < trees.size(); ++index) {
     const ThreadGroup& group = section.groups[index];
-    Grid grid(group.threads == Threads::workers ? "On worker threads" : "Region",
+    Grid grid(group.threads == ThreadGroup::Threads::workers ? "On worker threads" : "Region",
               {"Calls", "Max", "Mean", "Share", "Slowest", "Imbalance", "Ranks", "Host max",
                "Host mean"});
     for (const TreeLine& line : trees[index]) {
