@@ -7,7 +7,10 @@ namespace laptime::bench {
 namespace {
 
 /// What goes in front of a command to profile it, and to discard the table.
-std::string under_laptime() { return "2>/dev/null " + program_beside("laptime") + " run -- "; }
+std::string under_laptime() {
+  return "XDG_CACHE_HOME=" + program_beside("../test-cache") + " 2>/dev/null " +
+         program_beside("laptime") + " run -- ";
+}
 
 /// The routine itself does nothing, so this is all laptime's.
 double ns_of_a_call() {
@@ -17,6 +20,7 @@ double ns_of_a_call() {
 /// With one call, so that starting the profiler, saving and printing all count.
 double ms_of_a_run() {
   const std::string one_call = under_laptime() + program_beside("laptime_blas_calls");
+  number_from(one_call);  // The first run on a machine also measures its peaks.
   return 1e3 * seconds_of([&] { number_from(one_call); });
 }
 

@@ -6,6 +6,8 @@ built=$(cd "${1:?the first argument must be a build folder}" && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch" || exit
+# laptime's peaks go to the temporary folder, but conda's environments are worth keeping.
+lasting_cache=${XDG_CACHE_HOME:-$HOME/.cache}
 export XDG_CACHE_HOME=$scratch/cache
 export OPENBLAS_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 
@@ -18,7 +20,9 @@ quietly() {
   "$@" >log 2>&1 || { cat log; fail "$*"; }
 }
 
-conda_environment() { "$source_dir/test/vendors/conda-environment" "$@"; }
+conda_environment() {
+  XDG_CACHE_HOME=$lasting_cache "$source_dir/test/vendors/conda-environment" "$@"
+}
 
 profile() {
   rm -f run.json

@@ -89,6 +89,10 @@ void SectionReport::write_opening(Page& page, const Detail& detail) const {
   if (section_.is_empty()) page.paragraph("No regions were recorded.");
   for (const std::string& paragraph : answer_) page.paragraph(paragraph);
   for (const std::string& finding : findings_) page.paragraph(finding);
+}
+
+/// They come last, where a terminal leaves them in view.
+void SectionReport::write_warnings(Page& page, const Detail& detail) const {
   std::vector<std::string> warnings;
   for (const std::string& warning : section_.summary.warnings)
     warnings.push_back("Warning: " + warning);
@@ -175,10 +179,15 @@ std::vector<std::string> SectionReport::notes(const Detail& detail, const Trees&
 }
 
 void SectionReport::write(Page& page, const Detail& detail) const {
+  write_opening(page, detail);
+  write_body(page, detail);
+  write_warnings(page, detail);
+}
+
+void SectionReport::write_body(Page& page, const Detail& detail) const {
   const Trees trees =
       fold(section_, {options_.filter, options_.levels, options_.least_share, detail.rows});
   const std::vector<const Row*> rows = listed_rows(trees);
-  write_opening(page, detail);
   const auto is_empty = [](const std::vector<TreeLine>& lines) { return lines.empty(); };
   if (!options_.filter.empty() && std::all_of(trees.begin(), trees.end(), is_empty)) {
     return page.paragraph(no_match(options_));

@@ -35,6 +35,8 @@ class SectionReport {
   std::size_t listed_names(const std::vector<NameSum>& names, const Detail& detail) const;
   std::size_t hot_names(std::size_t fewest, std::size_t most) const;
   void write_opening(Page& page, const Detail& detail) const;
+  void write_body(Page& page, const Detail& detail) const;
+  void write_warnings(Page& page, const Detail& detail) const;
   void write_names(Page& page, const Detail& detail) const;
   void write_tables(Page& page, const Detail& detail, const Trees& trees) const;
   std::vector<std::string> notes(const Detail& detail, const Trees& trees) const;
