@@ -164,6 +164,7 @@ TEST_F(CHandleTests, ThreadsMayUseAnExecutorWhileItIsDestroyed) {
 }
 
 TEST_F(CHandleTests, AForkedChildCanUseHandlesThatOthersWereUsing) {
+  if (is_sanitized) GTEST_SKIP() << "a sanitizer's malloc may stay locked in a forked child";
   BusyThreads busy;
   busy.id = executor.id;
   std::this_thread::sleep_for(std::chrono::milliseconds(100));

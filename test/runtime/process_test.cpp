@@ -15,6 +15,7 @@ bool has_attributes(const Scratch& folder) {
 }
 
 TEST_F(ProcessTests, AChildForkedWhileAnotherThreadRecordsNeverHangsOrTouchesTheDevice) {
+  if (is_sanitized) GTEST_SKIP() << "a sanitizer's malloc may stay locked in a forked child";
   EXPECT_EQ(play("fork_while_recording").status, 0);
   EXPECT_EQ(files().size(), 6U);
   EXPECT_EQ(calls_in_all_files("child's"), 50U);
@@ -22,7 +23,8 @@ TEST_F(ProcessTests, AChildForkedWhileAnotherThreadRecordsNeverHangsOrTouchesThe
 }
 
 TEST_F(ProcessTests, AChildMayEndARegionOfAThreadThatItLacks) {
-  EXPECT_EQ(play("fork_from_thread").status, 0);
+  // In the child, all that only the lost thread's stack points to looks like a leak.
+  EXPECT_EQ(play("fork_from_thread", "ASAN_OPTIONS=detect_leaks=0").status, 0);
   EXPECT_EQ(files(), Names{"run.json"});
 }
 
