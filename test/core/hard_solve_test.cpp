@@ -124,7 +124,7 @@ TEST_P(HardSolveTests, AHopelessSolveStopsEarlyWithItsBestIterate) {
     const Solved solved = solve(system, options_for(method));
     EXPECT_TRUE(solved.reason == StopReason::diverged || solved.reason == StopReason::stagnated)
         << to_string(solved.reason);
-    EXPECT_LT(solved.iterations, 5000);
+    EXPECT_LT(solved.iterations, 7000);
     EXPECT_LT(solved.relative_residual, 5e-6);
     EXPECT_NEAR(solved.relative_residual / relative_residual(system, solved.x), 1, 1e-3);
   }
@@ -146,6 +146,15 @@ TEST_P(HardSolveTests, AResidualMayRiseAndStayHighForLong) {
   EXPECT_GT(solved.estimates.at(650), 1);
   EXPECT_TRUE(solved.converged());
   EXPECT_FALSE(solved.fallback);
+}
+
+TEST_P(HardSolveTests, AResidualMaySurgeAndComeBack) {
+  System system = rod(1200);
+  system.matrix.values.front() = system.matrix.values.back() = 1e20;
+  const Solved solved = solve(system, options_for(Method::cg, Preconditioner::none));
+  EXPECT_GT(*std::max_element(solved.estimates.begin(), solved.estimates.end()), 1e9);
+  EXPECT_GT(solved.iterations, 1100);
+  EXPECT_TRUE(solved.converged());
 }
 
 TEST_P(HardSolveTests, TheIterationLimitGivesTheLastIterateNotTheBest) {

@@ -10,10 +10,14 @@ namespace {
 constexpr double runaway_growth = 1e100;
 
 /// CG's residual rises by at most the square root of the condition number, so a rise like this
-/// means a matrix that is singular to working precision, or not positive definite. Rows with a
-/// penalty cause such rises too, but the residual then soon comes back.
+/// means a matrix that is singular to working precision, or not positive definite.
 constexpr double surge = 1e8;
-constexpr double come_back = 1e4;
+
+/// BiCGSTAB surges too, and so does CG if nothing evens out rows with a penalty. For them a surge
+/// is over once the residual is this near its low; otherwise only a new low ends it.
+double come_back_for(const SolverOptions& options) {
+  return options.method == Method::cg && options.preconditioner == Preconditioner::jacobi ? 1 : 1e4;
+}
 
 /// Restarts without progress before a solve has stagnated.
 constexpr int most_idle_restarts = 50;
@@ -33,6 +37,7 @@ Watch::Watch(const SolverOptions& options, int max_iterations, Index rows)
       max_iterations_(max_iterations),
       patience_(std::max({4000.0, 0.4 * max_iterations, 20.0 * rows})),
       patience_after_surge_(options.method == Method::cg ? 1000 : 3000),
+      come_back_(come_back_for(options)),
       least_gain_(10.0 / std::max(10'000, max_iterations)) {}
 
 std::optional<StopReason> Watch::at_restart(int iterations, double residual) {
@@ -56,7 +61,7 @@ std::optional<StopReason> Watch::between_restarts(int iterations, double estimat
   // With a tolerance of 0 the estimate falls far below what rounding lets x reach.
   const double rise =
       estimate / std::max(seen_.estimated.residual, std::numeric_limits<double>::epsilon());
-  if (rise < come_back) seen_.surged_at.reset();
+  if (rise <= come_back_) seen_.surged_at.reset();
   if (rise > surge && !seen_.surged_at) seen_.surged_at = iterations;
   if (seen_.surged_at && iterations - *seen_.surged_at >= patience_after_surge_)
     return StopReason::diverged;

@@ -51,6 +51,7 @@ class Watch {
   int max_iterations_;
   double patience_;  ///< In iterations without a new lowest estimate.
   int patience_after_surge_;
+  double come_back_;
   double least_gain_;  ///< A smaller one is not progress.
   bool demands_pace_ = false;
   Seen seen_;
