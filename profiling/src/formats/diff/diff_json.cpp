@@ -31,12 +31,12 @@ std::string json_of_counter(const CounterChange& counter) {
 }
 
 std::string json_of_change(const RegionChange& change) {
-  using Kind = RegionChange::Kind;
-  const auto is_known = [&](double ms, Kind absent) {
-    return change.kind != absent && (change.kind != Kind::unknown || ms > 0);
+  using Change = RegionChange::Kind;
+  const auto is_known = [&](double ms, Change absent) {
+    return change.kind != absent && (change.kind != Change::unknown || ms > 0);
   };
-  const bool has_before = is_known(change.before_ms, Kind::appeared);
-  const bool has_after = is_known(change.after_ms, Kind::went);
+  const bool has_before = is_known(change.before_ms, Change::appeared);
+  const bool has_after = is_known(change.after_ms, Change::went);
   return fmt::format(
       R"({{"executor":{},"path":{},"kind":"{}","verdict":"{}","before_ms":{},"after_ms":{},)"
       R"("percent":{},"at_most_percent":{},"noise_percent":{},"before_calls":{},"after_calls":{},)"

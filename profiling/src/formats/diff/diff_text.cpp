@@ -27,15 +27,17 @@ bool is_unclear(const RegionChange& change) {
 }
 
 std::vector<std::string> cells_of(const RegionChange& change) {
-  using Kind = RegionChange::Kind;
-  const auto duration = [&](double ms, Kind absent) {
-    return change.kind == absent || (change.kind == Kind::unknown && ms == 0) ? "-"
-                                                                              : format_duration(ms);
+  using Change = RegionChange::Kind;
+  const auto duration = [&](double ms, Change absent) {
+    return change.kind == absent || (change.kind == Change::unknown && ms == 0)
+               ? "-"
+               : format_duration(ms);
   };
   std::vector<std::string> cells{is_unclear(change) ? "unclear" : name_of(change.kind),
-                                 duration(change.before_ms, Kind::appeared),
-                                 duration(change.after_ms, Kind::went)};
-  if (change.kind == Kind::appeared || change.kind == Kind::went || change.kind == Kind::unknown)
+                                 duration(change.before_ms, Change::appeared),
+                                 duration(change.after_ms, Change::went)};
+  if (change.kind == Change::appeared || change.kind == Change::went ||
+      change.kind == Change::unknown)
     return cells;
   const bool has_calls = change.before_calls > 0 && change.after_calls > 0;
   cells.insert(cells.end(),
