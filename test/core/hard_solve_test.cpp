@@ -149,8 +149,8 @@ TEST_P(HardSolveTests, AResidualMayRiseAndStayHighForLong) {
 }
 
 TEST_P(HardSolveTests, AResidualMaySurgeAndComeBack) {
-  System system = rod(1200);
-  system.matrix.values.front() = system.matrix.values.back() = 1e20;
+  System system = rod(2000);
+  system.matrix.values.front() = system.matrix.values.back() = 1e30;
   const Solved solved = solve(system, options_for(Method::cg, Preconditioner::none));
   EXPECT_GT(*std::max_element(solved.estimates.begin(), solved.estimates.end()), 1e9);
   EXPECT_GT(solved.iterations, 1100);
