@@ -28,6 +28,7 @@ struct Watched {
   /// What may have kept calls from being seen. The profile's warnings repeat it.
   std::vector<std::string> warnings;
   bool was_told_to_stop = false;  ///< By a signal to laptime, which the command may have survived.
+  bool has_lost_calls = false;    ///< A process that made calls did not save at its end.
 };
 
 /// Runs a command with laptime loaded into it. Throws CannotRun, or another InputError.
