@@ -12,20 +12,31 @@ function(laptime_read_page_files variable)
 endfunction()
 
 laptime_read_page_files(page page.html)
-laptime_read_page_files(style page.css charts.css table.css)
+laptime_read_page_files(style page.css charts.css table.css print.css)
 laptime_read_page_files(script
   script/dom.js
   script/model.js
+  script/names.js
+  script/filter.js
+  script/view_state.js
   script/plot.js
+  script/bars.js
   script/bandwidth.js
-  script/distribution.js
+  script/comparison.js
+  script/flame_layout.js
   script/flame.js
+  script/histogram.js
   script/history.js
+  script/hottest.js
   script/lists.js
   script/residuals.js
+  script/roofline.js
   script/run.js
+  script/selected.js
   script/table_columns.js
   script/table_order.js
+  script/table_rows.js
+  script/table_print.js
   script/table.js
   script/timer.js
   script/section.js
@@ -37,4 +48,4 @@ string(STRIP "${page}" page)
 configure_file(page.cpp.in page.cpp @ONLY)
 
 target_sources(laptime_profiling PRIVATE
-  html.cpp page_data.cpp ${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
+  html.cpp page_data.cpp region_data.cpp title.cpp ${CMAKE_CURRENT_BINARY_DIR}/page.cpp)

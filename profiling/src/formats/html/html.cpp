@@ -3,16 +3,22 @@
 #include "formats/formats.hpp"
 #include "formats/html/page.hpp"
 #include "formats/html/page_data.hpp"
+#include "formats/html/title.hpp"
 
 namespace laptime::detail {
 
 void write_html(std::ostream& out, const Profile& profile) {
-  constexpr std::string_view data_element = R"(<script id="profile" type="application/json">)";
-  const std::string_view page = html_page();
-  const std::size_t inside = page.find(data_element) + data_element.size();
-  out << page.substr(0, inside);
-  write_page_data(out, profile);
-  out << page.substr(inside);
+  const std::vector<Section> sections = make_sections(profile);
+  std::string_view rest = html_page();
+  const auto write_through = [&](std::string_view tag) {
+    const std::size_t end = rest.find(tag) + tag.size();
+    out << rest.substr(0, end);
+    rest.remove_prefix(end);
+  };
+  write_through("<title>");
+  out << page::title_of(profile, sections) << " - ";
+  write_through(R"(<script id="profile" type="application/json">)");
+  out << page::profile_json(profile, sections) << rest;
 }
 
 }  // namespace laptime::detail

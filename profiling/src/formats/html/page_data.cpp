@@ -1,189 +1,41 @@
 #include "formats/html/page_data.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cmath>
-#include <ostream>
-
-#include "model/figures.hpp"
+#include "formats/html/page_json.hpp"
+#include "formats/html/region_data.hpp"
+#include "model/answer.hpp"
 #include "model/findings.hpp"
-#include "model/history.hpp"
 #include "model/lanes.hpp"
 #include "model/legend.hpp"
 #include "model/open_regions.hpp"
-#include "model/rates.hpp"
-#include "model/text.hpp"
+#include "model/rank_spread.hpp"
 #include "model/whole_run.hpp"
 
-namespace laptime::detail {
+namespace laptime::detail::page {
 namespace {
 
-/// Without a "<", no text can end the script element or open a comment in it.
-std::string text(std::string_view any) {
-  std::string escaped;
-  for (const char byte : json_string(any)) {
-    if (byte == '<') {
-      escaped += "\\u003c";
-    } else {
-      escaped += byte;
-    }
-  }
-  return escaped;
-}
-
-std::string page_number(double value) {
-  return std::isfinite(value) ? fmt::format("{:.9g}", value) : "null";
-}
-
-template <class Items, class ToJson>
-std::string list(const Items& items, ToJson to_json) {
-  std::string json = "[";
-  for (const auto& item : items) {
-    if (json.size() > 1) json += ',';
-    json += to_json(item);
-  }
-  return json + ']';
-}
-
-/// A JSON object that lacks the members which do not apply.
-class Object {
- public:
-  void add(const char* key, std::string_view json) {
-    json_ += fmt::format("{}\"{}\":{}", json_.empty() ? "" : ",", key, json);
-  }
-  void flag(const char* key, bool is_set) {
-    if (is_set) add(key, "true");
-  }
-  void figure(const char* key, double value, std::string_view shown) {
-    add(key, fmt::format("[{},\"{}\"]", page_number(value), shown));
-  }
-  void duration(const char* key, double ms) { figure(key, ms, format_duration(ms)); }
-  void count(const char* key, std::uint64_t value) {
-    figure(key, static_cast<double>(value), fmt::format("{}", value));
-  }
-  std::string json() const { return '{' + json_ + '}'; }
-
- private:
-  std::string json_;
-};
-
-std::string times_json(const Times& times, double all_ms) {
-  Object object;
-  object.figure("total", times.total_ms,
-                format_duration(times.total_ms) + (is_unbounded(times) ? "?" : ""));
-  object.duration("self", times.self_ms);
-  if (all_ms > 0) {
-    const double percent = std::min(100 * times.total_ms / all_ms, 100.0);
-    object.figure("share", percent, fmt::format("{:.1f}%", percent));
-  }
-  object.flag("estimated", times.estimated);
-  if (times.estimated && has_error_figure(times)) object.duration("error", times.error_ms);
-  for (const auto& [key, ms] : {std::pair{"first", times.first_ms},
-                                {"min", times.min_ms},
-                                {"median", times.median_ms},
-                                {"p99", times.p99_ms},
-                                {"max", times.max_ms}}) {
-    if (is_known(times, ms)) object.duration(key, ms);
-  }
-  object.add("histogram", list(times.histogram, [](const HistogramBin& bin) {
-               return fmt::format("[{},{}]", page_number(bin.ms), bin.count);
-             }));
-  return object.json();
-}
-
-std::string rates_json(const Rates& rates) {
-  Object object;
-  if (rates.gbs > 0) object.figure("gbs", rates.gbs, format_number(rates.gbs));
-  if (rates.gflops > 0) object.figure("gflops", rates.gflops, format_number(rates.gflops));
-  if (rates.limit != Rates::Limit::unknown) {
-    const double above_every_share = 2;
-    object.figure("peak", rates.beats_peak ? above_every_share : rates.peak_share,
-                  describe_limit(rates));
-  }
-  if (rates.has_share()) object.figure("share", rates.peak_share, describe_share(rates));
-  object.flag("mayFitCache", rates.may_fit_cache);
-  object.flag("perThread", rates.limit == Rates::Limit::per_thread);
-  object.flag("abovePeak", rates.beats_peak);
-  return object.json();
-}
-
-std::string spread_json(const RankSpread& spread, std::size_t all_ranks) {
-  Object object;
-  object.figure("ranks", static_cast<double>(spread.ranks),
-                fmt::format("{}/{}", spread.ranks, all_ranks));
-  if (spread.ranks == 0) return object.json();
-  object.duration("min", spread.min_ms);
-  object.duration("mean", spread.mean_ms);
-  object.duration("max", spread.max_ms);
-  object.figure("slowest", spread.slowest_rank, fmt::format("{}", spread.slowest_rank));
-  object.figure("imbalance", spread.imbalance(), fmt::format("{:.0f}%", 100 * spread.imbalance()));
-  return object.json();
-}
-
-/// Intervals are [calls, host ms, device ms], with 0 for a time that was not taken.
-std::string history_json(const History& history) {
-  Object object;
-  object.add("beginMs", fmt::format("{}", history.begin_ms));
-  object.add("intervalMs", fmt::format("{}", history.interval_ms));
-  object.add("intervals", list(history.intervals, [](const History::Interval& interval) {
-               return fmt::format("[{},{},{}]", interval.calls,
-                                  page_number(time_in(interval, false)),
-                                  page_number(time_in(interval, true)));
-             }));
-  return object.json();
-}
-
-std::string count_json(const Row& row, const Count& count) {
-  Object object;
-  object.add("name", text(count.name));
-  object.add("cells", list(count_cells(row, count), text));
-  object.flag("inherited", count.is_inherited);
-  return object.json();
-}
-
-std::string row_json(const Section& section, const Row& row) {
-  const bool is_in_first = &row < section.rows.data() + section.groups.front().end_row;
-  const ThreadGroup& group = is_in_first ? section.groups.front() : section.groups.back();
-  const Region& region = row.region;
-  Object object;
-  object.add("name", text(region.name));
-  if (row.parent != Row::no_parent) object.add("parentIndex", fmt::format("{}", row.parent));
-  if (!region.lane.empty()) object.add("lane", text(region.lane));
-  if (row.parent_on_lane != row.parent) {
-    const bool has_none = row.parent_on_lane == Row::no_parent;
-    object.add("laneParentIndex", has_none ? "-1" : fmt::format("{}", row.parent_on_lane));
-  }
-  if (row.on_device != section.on_device) object.add("clock", text("device"));
-  object.count("calls", region.calls);
-  if (region.timed_calls < region.calls) object.count("timed", region.timed_calls);
-  if (region.open_calls > 0) object.count("open", region.open_calls);
-  if (region.open_ms > 0) object.duration("openFor", region.open_ms);
-  if (region.captured_calls > 0) object.count("captured", region.captured_calls);
-  if (region.threads > 1) object.count("threads", region.threads);
-  if (region.wait_ms > 0) object.duration("waiting", region.wait_ms);
-  if (region.bytes > 0) object.figure("bytes", region.bytes, format_bytes(region.bytes));
-  object.flag("nearResolution", row.near_resolution);
-  object.add("host", times_json(region.host, group.host_total.ms));
-  if (region.device) object.add("device", times_json(*region.device, group.base_ms(row)));
-  if (const auto& sum = row.device_sum) {
-    object.figure("deviceSum", sum->ms, '=' + format_total(*sum));
-  }
-  if (!row.counts.empty()) {
-    object.add("counts",
-               list(row.counts, [&](const Count& count) { return count_json(row, count); }));
-  }
-  if (!region.history.intervals.empty()) object.add("history", history_json(region.history));
-  if (row.rates) object.add("rates", rates_json(*row.rates));
-  if (section.ranks > 1) object.add("spread", spread_json(row.spread, section.ranks));
-  return '\n' + object.json();
-}
-
-std::string total_json(const Total& total) {
+/// `spread` is null where it is not known.
+std::string total_json(const Section& section, const Total& total, const RankSpread* spread) {
   Object object;
   object.duration("total", total.ms);
   object.flag("estimated", total.estimated);
+  if (spread != nullptr && section.ranks > 1) {
+    object.add("spread", spread_json(*spread, section.ranks));
+  }
   return object.json();
+}
+
+std::string host_total_json(const Section& section, const ThreadGroup& group) {
+  if (!section.on_device) return total_json(section, group.host_total, &group.spread);
+  // A rank's rows do not tell what part of them the main thread ran.
+  if (group.threads == ThreadGroup::Threads::main) {
+    return total_json(section, group.host_total, nullptr);
+  }
+  std::vector<const Row*> outermost;
+  for (std::size_t index = group.first_row; index < group.end_row; ++index) {
+    if (section.rows[index].depth == 0) outermost.push_back(&section.rows[index]);
+  }
+  const RankSpread spread = spread_over_ranks(section, outermost, RankFigure::host);
+  return total_json(section, group.host_total, &spread);
 }
 
 std::string group_json(const Section& section, const ThreadGroup& group) {
@@ -192,30 +44,74 @@ std::string group_json(const Section& section, const ThreadGroup& group) {
   object.add("endRow", fmt::format("{}", group.end_row));
   if (group.threads == ThreadGroup::Threads::workers)
     object.add("heading", text("On worker threads"));
-  object.add("host", total_json(group.host_total));
-  if (section.on_device) object.add("device", total_json(group.total));
-  object.add("lanes", list(group.lane_totals, [](const auto& lane) {
+  object.add("host", host_total_json(section, group));
+  if (section.on_device) object.add("device", total_json(section, group.total, &group.spread));
+  object.add("lanes", list(group.lane_totals, [&](const auto& lane) {
                return fmt::format(R"({{"name":{},"device":{}}})", text(lane.first),
-                                  total_json(lane.second));
+                                  total_json(section, lane.second, nullptr));
              }));
-  if (section.ranks > 1) object.add("spread", spread_json(group.spread, section.ranks));
+  return object.json();
+}
+
+/// The notes for the clock that is not the section's own. The marks mean the same on both.
+std::vector<std::string> other_clock_legend(const Section& section,
+                                            const std::vector<std::string>& own_legend) {
+  std::vector<std::string> notes;
+  if (section.on_device) {
+    for (const ThreadGroup& group : section.groups) {
+      notes.push_back(fmt::format("Share: of the {} of {} in all outermost regions.",
+                                  format_total(group.host_total), describe_time(group, "host")));
+    }
+    notes.emplace_back("No rates: the host only queues the work and waits for it.");
+  } else {
+    notes.emplace_back("Share: of the device time of the region's lane. Only lanes have one.");
+  }
+  for (const std::string& note : own_legend) {
+    if (note.find_first_of("~?*=[") == 0) notes.push_back(note);
+  }
+  return notes;
+}
+
+std::string legends_json(const Section& section) {
+  const std::vector<std::string> own = legend(section);
+  Object object;
+  object.add(section.clock(), list(own, text));
+  object.add(section.on_device ? "host" : "device", list(other_clock_legend(section, own), text));
+  return object.json();
+}
+
+/// The measured limits of the section's own rows, in GB/s and GFLOP/s.
+std::string peaks_json(const Section& section) {
+  const HardwareLimits& hardware = section.summary.hardware;
+  // A host's arithmetic peak says nothing without the number of threads that reached it.
+  const ArithmeticPeaks gflops =
+      section.on_device || hardware.gflops.threads > 0 ? hardware.gflops : ArithmeticPeaks{};
+  Object object;
+  for (const auto& [key, peak] : {std::pair{"memory", hardware.bandwidth_gbs},
+                                  {"cache", hardware.cache_gbs},
+                                  {"link", hardware.link_gbs},
+                                  {"fp64", gflops.fp64},
+                                  {"fp32", gflops.fp32}}) {
+    if (peak > 0) object.figure(key, peak, format_number(peak));
+  }
   return object.json();
 }
 
 std::string timer_json(const Section& section, const TimerSpans& timer) {
   Object object;
   object.count("calls", timer.calls);
-  object.add("times", times_json(timer, 0));
+  object.add("times", times_json(timer));
   if (section.ranks > 1) object.add("spread", spread_json(section.timer_spread, section.ranks));
   return object.json();
 }
 
-std::string span_json(const Region& span) {
+std::string span_json(const Section& section, const Region& span) {
   Object object;
-  object.add("name", text(span.name));
+  object.add("name", text(section.short_names.of(span.name)));
+  object.add("fullName", text(span.name));
   object.count("calls", span.calls);
   if (span.open_calls > 0) object.count("open", span.open_calls);
-  object.add("times", times_json(span.host, 0));
+  object.add("times", times_json(span.host));
   return object.json();
 }
 
@@ -240,15 +136,18 @@ std::string section_json(const Section& section) {
                             [&](const ThreadGroup& group) { return group_json(section, group); }));
   if (summary.timer) object.add("timer", timer_json(section, *summary.timer));
   if (summary.overhead_ms > 0) object.duration("overhead", summary.overhead_ms);
-  if (const double gbs = summary.hardware.bandwidth_gbs; gbs > 0) {
-    object.figure("peak", gbs, format_number(gbs));
-  }
+  object.add("ranks", fmt::format("{}", section.ranks));
+  object.add("peaks", peaks_json(section));
   object.add("lanes", list(describe_lanes(section), text));
-  object.add("spans", list(summary.spans, span_json));
+  object.add("spans",
+             list(summary.spans, [&](const Region& span) { return span_json(section, span); }));
   object.add("warnings", list(summary.warnings, text));
+  object.add("answer", list(answer(section), text));
   object.add("findings", list(findings(section), text));
-  object.add("legend", list(legend(section), text));
-  object.add("rows", list(section.rows, [&](const Row& row) { return row_json(section, row); }));
+  object.add("legends", legends_json(section));
+  object.add("rows", rows_json(section));
+  object.add("sums", sums_json(section, Shapes::apart));
+  object.add("routines", sums_json(section, Shapes::summed));
   return object.json();
 }
 
@@ -261,19 +160,18 @@ std::string metadata_json(const std::string& key, const MetadataValue& value) {
 
 }  // namespace
 
-void write_page_data(std::ostream& out, const Profile& profile) {
+std::string profile_json(const Profile& profile, const std::vector<Section>& sections) {
   Object object;
   object.add("metadata", list(profile.metadata, [](const auto& entry) {
                return metadata_json(entry.first, entry.second);
              }));
   object.add("residuals", list(profile.residuals, [](const ResidualSample& sample) {
-               return fmt::format("[{},{}]", page_number(sample.ms), page_number(sample.residual));
+               return fmt::format("[{},{}]", number(sample.ms), number(sample.residual));
              }));
   if (const auto run = whole_run(profile)) object.add("run", run_json(*run));
-  const std::vector<Section> sections = make_sections(profile);
   object.add("open", list(open_regions(profile, sections), text));
   object.add("sections", list(sections, section_json));
-  out << object.json();
+  return object.json();
 }
 
-}  // namespace laptime::detail
+}  // namespace laptime::detail::page

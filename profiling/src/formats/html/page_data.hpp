@@ -1,13 +1,10 @@
 #pragma once
 
-#include <iosfwd>
-#include <laptime/profiling/profile.hpp>
+#include "model/sections.hpp"
 
-namespace laptime::detail {
+namespace laptime::detail::page {
 
-/// Writes what the page's script shows, as JSON that is safe inside a script element.
-/// A figure is [value, text]: the script draws and sorts by the value and shows the text, so that
-/// it never rounds differently from the table.
-void write_page_data(std::ostream& out, const Profile& profile);
+/// The JSON that the page's scripts draw. It has no "<", so it is safe in a script element.
+std::string profile_json(const Profile& profile, const std::vector<Section>& sections);
 
-}  // namespace laptime::detail
+}  // namespace laptime::detail::page

@@ -31,17 +31,34 @@ export const term = (name, value) => html('div', {}, html('dt', {}, name), html(
 
 export const plural = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
+export const capitalized = (text) => text[0].toUpperCase() + text.slice(1);
+
+/** A note of those sentences that are present. */
+export const noteOf = (...sentences) => note(sentences.filter(Boolean).join(' '));
+
 export const card = (id, title, controls, ...content) =>
   html('section', { id, class: 'card' },
     html('div', { class: 'title' }, html('h3', {}, title), controls), content);
 
-/** Buttons of which one is pressed, the first to begin with. `choose` gets its index. */
-export function choice(name, labels, choose) {
-  const buttons = labels.map((label, index) =>
-    html('button', { 'aria-pressed': String(index === 0), onclick: () => press(index) }, label));
+/** Buttons of which the one at index `pressed` is pressed. `choose` gets the index of another. */
+export function choice(name, labels, pressed, choose) {
+  const buttons = labels.map((label, index) => html('button',
+    { 'aria-pressed': String(index === pressed), onclick: () => press(index) }, label));
   function press(chosen) {
     buttons.forEach((button, index) => button.setAttribute('aria-pressed', index === chosen));
     choose(chosen);
   }
   return html('div', { class: 'switch', role: 'group', 'aria-label': name }, buttons);
+}
+
+/** A handler for keydown. `actions` has a function for each key that it takes from the browser. */
+export const onKeys = (actions) => (event) => {
+  if (!actions[event.key] || event.altKey || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  actions[event.key]();
+};
+
+/** Scrolls only `view`, never the page, to show what lies from `top` to `bottom` in it. */
+export function scrollToShow(view, top, bottom) {
+  view.scrollTop = Math.min(top, Math.max(view.scrollTop, bottom - view.clientHeight));
 }

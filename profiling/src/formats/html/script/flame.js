@@ -1,179 +1,107 @@
-// The flame graph: each region under its parent, as wide as its total time.
-import { card, choice, control, fill, html, note, plural } from './dom.js';
-import { errorBound, marked, pathOf, starred, textOf, valueOf } from './model.js';
+// The flame graph. It is one tab stop, inside which the arrow keys move the selection.
+import { card, control, fill, html, noteOf, onKeys, plural, scrollToShow } from './dom.js';
+import { layOutFlame, levelsOf } from './flame_layout.js';
+import { errorBound, marked, parentOn, textOf } from './model.js';
+import { nameElement, nameWithLane, tooltipOf } from './names.js';
 
 const FRAME_HEIGHT = 26;
-const NARROWEST_PERCENT = 0.25;
 const NARROWEST_LABELLED_PERCENT = 2.5;
-const MOST_OUTER_FRAMES = 3;
-const HUES = [215, 170, 35, 265, 195, 345, 130, 15];
+const WIDEST_TAGGED_PERCENT = 8;
 
-/** On the device, a region lies under its nearest ancestor on the same lane. */
-const parentOn = (clock, row) => (clock === 'device' ? row.laneParent : row.parent);
-const childrenOn = (clock, row) => (clock === 'device' ? row.laneChildren : row.children);
+const frameTotal = (state, row) => textOf(state.totalOf(row, state.clock)) ?? 'not timed';
 
-/** Each row's total. One that was not timed on this clock is as wide as its children. */
-function frameTimes(rows, clock) {
-  const ms = Array(rows.length).fill(0);
-  const inside = Array(rows.length).fill(0);
-  for (const row of [...rows].reverse()) {
-    ms[row.index] = valueOf(row[clock]?.total) ?? inside[row.index];
-    const parent = parentOn(clock, row);
-    if (parent) inside[parent.index] += ms[row.index];
-  }
-  return ms;
-}
-
-/** Frames for `outermost` and all inside, in percent. Narrow siblings share a frame, as `rest`. */
-function layOutFrames(outermost, ms, clock, firstLevel, baseMs = 0) {
-  const frames = [];
-  const pending = [{ rows: outermost, parentMs: baseMs, level: firstLevel, left: 0, width: 100 }];
-  while (pending.length > 0) {
-    const { rows, parentMs, level, left, width } = pending.pop();
-    // Estimates can make children add up to more than their parent; they then shrink to fit.
-    const fullMs = Math.max(parentMs, rows.reduce((sum, row) => sum + ms[row.index], 0));
-    const rest = { rest: 0, level, left, width: 0 };
-    for (const row of rows.filter(({ index }) => ms[index] > 0)) {
-      const frame = { row, level, left: rest.left, width: (width * ms[row.index]) / fullMs };
-      if (frame.width < NARROWEST_PERCENT) {
-        rest.rest += 1;
-        rest.width += frame.width;
-        continue;
-      }
-      frames.push(frame);
-      const inside = childrenOn(clock, row);
-      pending.push({ ...frame, rows: inside, parentMs: ms[row.index], level: level + 1 });
-      rest.left += frame.width;
-    }
-    if (rest.rest > 0) frames.push(rest);
-  }
-  return frames;
-}
-
-const levelsOf = (frames) => frames.reduce((most, { level }) => Math.max(most, level + 1), 0);
-
-/** A group of threads has one band on the host, and on the device one for each lane. */
-function bandsOf(group, clock) {
-  const { heading, roots, laneRoots, lanes } = group;
-  if (clock === 'host') return [{ heading, roots, times: group.host }];
-  const rootsOn = (name) => laneRoots.filter(({ lane }) => lane === name);
-  const ofLanes = lanes.map(({ name, device }) => ({
-    heading: heading ? `${heading}: lane ${name}` : `Lane ${name}`,
-    roots: rootsOn(name),
-    times: device,
-  }));
-  return group.device
-    ? [{ heading, roots: rootsOn(undefined), times: group.device }, ...ofLanes] : ofLanes;
-}
-
-/** A band's full width is the base of its shares. */
-function layOutGroups(groups, ms, clock) {
-  return groups.flatMap((group) => bandsOf(group, clock)).reduce((above, band) => {
-    const { heading, roots, times } = band;
-    const level = levelsOf(above);
-    const title = heading ? [{ heading, level, left: 0, width: 100 }] : [];
-    return above.concat(title,
-      layOutFrames(roots, ms, clock, level + title.length, valueOf(times.total)));
-  }, []);
-}
-
-function outerFrames(zoomed, clock) {
-  const rows = [];
-  let outer = zoomed && parentOn(clock, zoomed);
-  for (; outer && rows.length < MOST_OUTER_FRAMES; outer = parentOn(clock, outer)) {
-    rows.unshift(outer);
-  }
-  return rows.map((row, level) => ({ row, level, left: 0, width: 100, isOuter: true }));
-}
-
-/** Names take the hues in order of appearance, so a name keeps its hue and neighbours differ. */
-function huesByName(rows) {
-  const names = new Set(rows.map((row) => row.name));
-  return new Map([...names].map((name, index) => [name, HUES[index % HUES.length]]));
-}
-
-function frameTotal(model, row) {
-  const times = row[model.shownClock];
-  if (!times && row.deviceSum) return textOf(row.deviceSum);
-  const total = marked(times, times?.total);
-  return textOf(model.shownClock === row.clock ? starred(row, total) : total) ?? 'not timed';
-}
-
-function frameSummary(model, row) {
-  const times = row[model.shownClock];
+function frameSummary(state, row) {
+  const { clock, model } = state;
+  const times = row[clock];
   const error = times?.error ? ` ${textOf(errorBound(times))}` : '';
   const share = textOf(marked(times, times?.share));
   const threads = row.group.heading ? 'worker-thread ' : 'main-thread ';
-  const lane = row.lane && model.shownClock === 'device' ? "the lane's " : '';
+  const lane = row.lane && clock === 'device' ? "the lane's " : '';
   const whose = lane + (model.groups.length > 1 ? threads : '');
-  return `${pathOf(row)}\n${frameTotal(model, row)}${error}` +
-    (share ? `, ${share} of ${whose}${model.shownClock} time` : '') +
+  return `${tooltipOf(row)}\n${frameTotal(state, row)}${error}` +
+    (share ? `, ${share} of ${whose}${clock} time` : '') +
     `\nCalls: ${textOf(row.calls)}`;
 }
 
-export function flameCard(model) {
-  const hues = huesByName(model.rows);
+function frameElement(state, { row, rest, heading, level, left, width, isOuter }) {
+  const { filter, model } = state;
+  const style = `top:${level * FRAME_HEIGHT}px;left:${left}%;width:${width}%`;
+  const hasLabel = width >= NARROWEST_LABELLED_PERCENT;
+  if (heading) return html('div', { class: 'frame heading', style }, heading);
+  if (!row) {
+    const title = `${plural(rest.length, 'region')} too narrow to draw`;
+    const kind = filter.isOn && rest.some((one) => filter.passes(one)) ? 'rest match' : 'rest';
+    return html('div', { class: `frame ${kind}`, style, title },
+      hasLabel && html('span', { class: 'clipped' }, title));
+  }
+  const kind = filter.matches(row) ? 'match' : isOuter || filter.isOn ? 'faded' : '';
+  return html('div', {
+    class: `frame ${kind}`,
+    style: `${style};--hue:${model.hues.get(row.name)}`,
+    role: 'option',
+    'aria-selected': String(state.isSelected(row)),
+    title: frameSummary(state, row),
+    onclick: () => state.zoomTo(row),
+  }, hasLabel && [nameElement(row.name), html('small', {}, frameTotal(state, row))]);
+}
+
+/** Names a selected frame that has no room for its name, on the side with more space. */
+function frameTag({ row, level, left, width }) {
+  const side = left < 50 ? `left:${left + width}%` : `right:${100 - left}%`;
+  return width < WIDEST_TAGGED_PERCENT &&
+    html('div', { class: 'frame-tag', style: `top:${level * FRAME_HEIGHT}px;${side}` },
+      nameElement(row.name));
+}
+
+function flameKeys(state, currentFrames) {
+  const rowsWhere = (test) => currentFrames().filter((frame) => frame.row && test(frame))
+    .sort((one, other) => one.left - other.left).map(({ row }) => row);
+  const selectIf = (row) => row && state.select(row);
+  const stepAcross = (step) => {
+    const level = currentFrames().find(({ row }) => row === state.selectedRow)?.level ?? 0;
+    state.selectAmong(rowsWhere((frame) => frame.level === level), step);
+  };
+  return onKeys({
+    ArrowLeft: () => stepAcross(-1),
+    ArrowRight: () => stepAcross(1),
+    ArrowUp: () => selectIf(parentOn(state.clock, state.selectedRow)),
+    ArrowDown: () =>
+      selectIf(rowsWhere(({ row }) => parentOn(state.clock, row) === state.selectedRow)[0]),
+    Enter: () => state.zoomTo(state.selectedRow),
+    Escape: () => state.zoomTo(undefined),
+  });
+}
+
+export function flameCard(state) {
+  let frames;
+  let levels = 0;
   const area = html('div', { class: 'frames' });
-  const view = html('div', { class: 'flame-view' }, area);
-  const caption = note('');
-  const reset = control('Reset zoom', () => zoomTo(undefined));
-  const elements = new Map();
-  let zoomed;
+  const view = html('div', {
+    class: 'flame-view',
+    tabindex: 0,
+    role: 'listbox',
+    'aria-label': 'Flame graph',
+    onkeydown: flameKeys(state, () => frames),
+  }, area);
+  const caption = html('div');
+  const reset = control('Reset zoom', () => state.zoomTo(undefined));
 
-  function frameElement({ row, rest, heading, level, left, width, isOuter }) {
-    const style = `top:${level * FRAME_HEIGHT}px;left:${left}%;width:${width}%`;
-    const hasLabel = width >= NARROWEST_LABELLED_PERCENT;
-    if (heading) return html('div', { class: 'frame heading', style }, heading);
-    if (!row) {
-      const title = `${plural(rest, 'region')} too narrow to draw`;
-      return html('div', { class: 'frame clipped rest', style, title }, hasLabel && title);
-    }
-    const element = html('button', {
-      class: `frame clipped${isOuter ? ' outer' : ''}`,
-      style: `${style};--hue:${hues.get(row.name)}`,
-      title: frameSummary(model, row),
-      onclick() {
-        model.select(row);
-        zoomTo(row);
-        elements.get(row).focus({ preventScroll: true });
-      },
-    }, hasLabel && [html('bdi', {}, row.name), html('small', {}, frameTotal(model, row))]);
-    elements.set(row, element);
-    return element;
-  }
-
-  function markSelected() {
-    area.querySelector('.selected')?.classList.remove('selected');
-    elements.get(model.selected)?.classList.add('selected');
-  }
-
-  function draw() {
-    const ms = frameTimes(model.rows, model.shownClock);
-    if (zoomed && !(ms[zoomed.index] > 0)) zoomed = undefined;
-    const outer = outerFrames(zoomed, model.shownClock);
-    const frames = zoomed
-      ? outer.concat(layOutFrames([zoomed], ms, model.shownClock, outer.length))
-      : layOutGroups(model.groups, ms, model.shownClock);
-    elements.clear();
-    fill(area, frames.map(frameElement)).style.height = `${levelsOf(frames) * FRAME_HEIGHT}px`;
-    reset.disabled = !zoomed;
-    caption.textContent = frames.length > 0
-      ? `Width is total ${model.shownClock} time. Click a region to zoom in and select it.`
-      : `No ${model.shownClock} time was recorded.`;
-    markSelected();
-  }
-
-  function zoomTo(row) {
-    zoomed = row;
-    draw();
-    view.scrollTop = 0;
-  }
-
-  model.on('select', markSelected);
-  model.on('clock', draw);
-  draw();
-  const clocks = model.clock === 'device' ? ['Device', 'Host'] : ['Host', 'Device'];
-  const clockSwitch = model.rows.some((row) => row.clock === 'device') &&
-    choice('Clock', clocks, (index) => model.showClock(clocks[index].toLowerCase()));
-  return card('flame', 'Flame graph', [reset, clockSwitch], view, caption);
+  state.watch(['selection', 'clock', 'zoom'], () => {
+    const { clock, selectedRow } = state;
+    frames = layOutFlame(state);
+    const selected = frames.find(({ row }) => row === selectedRow);
+    fill(area, frames.map((frame) => frameElement(state, frame)), selected && frameTag(selected));
+    area.style.height = `${levelsOf(frames) * FRAME_HEIGHT}px`;
+    // The graph never shrinks, as that would move the table below from under the pointer.
+    levels = Math.max(levels, levelsOf(frames));
+    view.style.setProperty('--height', `${levels * FRAME_HEIGHT}px`);
+    reset.disabled = !state.zoomed;
+    fill(caption, frames.length === 0 ? noteOf(`No ${clock} time was recorded.`) : noteOf(
+      `Width is total ${clock} time.`,
+      !state.isPrinted && 'Click a region to zoom in and select it.',
+      !selected && `The selected region, ${nameWithLane(selectedRow)}, has no ${clock} time.`));
+    const top = (selected?.level ?? 0) * FRAME_HEIGHT;
+    scrollToShow(view, top, top + FRAME_HEIGHT);
+  });
+  return card('flame', 'Flame graph', [reset], view, caption);
 }

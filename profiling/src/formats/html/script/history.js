@@ -1,6 +1,6 @@
 // The selected region over the course of the run: its time per call, and its calls.
 import { card, fill, html, note, plural, svg } from './dom.js';
-import { pathOf } from './model.js';
+import { pathOf } from './names.js';
 import {
   PLOT, axisCount, axisDuration, linearScale, multiples, plotFrame, roundStep,
 } from './plot.js';
@@ -38,7 +38,8 @@ function perCallPlot(intervals, { x, ticks }) {
     bottom,
     xTicks: ticks,
     yTicks: multiples(roundStep(highest / 5), 0, highest).map((ms) => [y(ms), axisDuration(ms)]),
-  }, svg('path', { class: 'curve', d: `M${points.join('L')}h0` }));
+    marks: svg('path', { class: 'curve', d: `M${points.join('L')}h0` }),
+  });
 }
 
 function callsPlot(intervals, { x, ticks }) {
@@ -49,7 +50,7 @@ function callsPlot(intervals, { x, ticks }) {
     const height = Math.max(2, bottom - y(calls));
     const each = perCallMs ? ` of about ${axisDuration(perCallMs)}` : '';
     return calls > 0 &&
-      svg('rect', { x: x(fromMs), y: bottom - height, width: x(toMs) - x(fromMs) - 1, height },
+      svg('rect', { x: x(fromMs), y: bottom - height, width: 0.9 * (x(toMs) - x(fromMs)), height },
         svg('title', {}, plural(calls, 'call') + each));
   });
   return plotFrame({
@@ -58,7 +59,8 @@ function callsPlot(intervals, { x, ticks }) {
     xTicks: ticks,
     yTicks: multiples(roundStep(Math.max(1, most / 4)), 0, most)
       .map((calls) => [y(calls), axisCount(calls)]),
-  }, bars);
+    marks: bars,
+  });
 }
 
 function historyPlots(row, clock) {
@@ -79,16 +81,13 @@ function historyPlots(row, clock) {
 }
 
 /** Nothing if no region has a history. */
-export function historyCard(model) {
-  if (!model.rows.some((row) => row.history)) return undefined;
+export function historyCard(state) {
+  if (!state.model.rows.some((row) => row.history)) return undefined;
   const path = html('span', { class: 'context' });
   const plots = html('div');
-  function draw() {
-    fill(path, pathOf(model.selected));
-    fill(plots, historyPlots(model.selected, model.shownClock));
-  }
-  model.on('select', draw);
-  model.on('clock', draw);
-  draw();
+  state.watch(['selection', 'clock'], () => {
+    fill(path, pathOf(state.selected));
+    fill(plots, historyPlots(state.selected, state.clockOf(state.selected)));
+  });
   return card('history', 'Selected region over the run', [path], plots);
 }

@@ -1,4 +1,4 @@
-// A section's rows as a tree, and what the reader has chosen in it.
+// A section's rows as a tree, and summed by name. Nothing here changes as the reader explores.
 // A figure is [value, text], and is absent where it does not apply.
 
 export const valueOf = (figure) => figure?.[0] ?? undefined;
@@ -21,31 +21,56 @@ export function errorBound(times) {
   return times.error ? [valueOf(times.error), `\u00b1${textOf(times.error)}`] : [null, 'unknown'];
 }
 
-export const nameWithLane = ({ name, lane }) => (lane ? `${name} @${lane}` : name);
+/** On the device, a region lies under its nearest ancestor on the same lane. */
+export const parentOn = (clock, row) => (clock === 'device' ? row.laneParent : row.parent);
+export const childrenOn = (clock, row) => (clock === 'device' ? row.laneChildren : row.children);
 
-/** Such as "solve > iteration > dot", with only the innermost names of a long one. */
-export function pathOf(row, most = 6) {
-  const names = [];
-  for (let link = row; link && names.length < most; link = link.parent) {
-    names.unshift(nameWithLane(link));
-  }
-  return (row.depth >= most ? '\u2026 > ' : '') + names.join(' > ');
-}
+/** The entries with the largest `weightOf` first; equal ones keep their order. */
+export const heaviestFirst = (entries, weightOf) => entries
+  .map((entry) => ({ entry, weight: weightOf(entry) ?? 0 }))
+  .sort((left, right) => right.weight - left.weight)
+  .map(({ entry }) => entry);
 
+const HUES = [215, 170, 35, 265, 195, 345, 130, 15];
+
+const hasSameName = (one, other) => one.fullName === other.fullName && one.lane === other.lane;
+
+/**
+ * An entry is one of `rows`; or one of `sums`, which adds up the rows of one name; or one of
+ * `routines`, which adds up those of all shapes of a routine such as dgemm. All kinds have the
+ * same figures, and `paths`, the rows that they stand for.
+ */
 export class SectionModel {
-  #listeners = { select: [], clock: [] };
-
   constructor(section) {
     Object.assign(this, section);
+    this.#linkRows();
+    this.#linkSums();
+    const entries = [...this.rows, ...this.sums, ...this.routines];
+    for (const entry of entries) {
+      entry.clock ??= this.clock;
+      entry.fullName ??= entry.name;
+    }
+    /** One entry for each name. */
+    this.names = [...new Set(this.rows.map((row) => row.sum ?? row))];
+    /** The same, with the shapes of a routine as one. */
+    this.broadNames = [...new Set(this.names.map((entry) => entry.routine ?? entry))];
+    /** The section's own clock comes first. */
+    this.clocks = [...new Set([this.clock, 'host', ...this.rows.map((row) => row.clock)])];
+    // Names take the hues in order of appearance, so a name keeps its hue and neighbours differ.
+    const names = new Set(entries.map(({ name }) => name));
+    this.hues = new Map([...names].map((name, index) => [name, HUES[index % HUES.length]]));
+  }
+
+  #linkRows() {
     this.rows.forEach((row, index) => {
       const parent = this.rows[row.parentIndex];
-      Object.assign(row, { index, parent, depth: parent ? parent.depth + 1 : 0, children: [] });
+      const depth = parent ? parent.depth + 1 : 0;
+      Object.assign(row, { index, parent, depth, children: [], paths: [row] });
       parent?.children.push(row);
       // A device span covers only what ran on its own lane, which makes a second tree.
       row.laneParent = this.rows[row.laneParentIndex ?? row.parentIndex];
       row.laneChildren = [];
       row.laneParent?.laneChildren.push(row);
-      row.clock ??= this.clock;
     });
     // There is one group, or else the main thread's and then, with a heading, the workers'.
     for (const group of this.groups) {
@@ -54,32 +79,28 @@ export class SectionModel {
       group.roots = rows.filter((row) => !row.parent);
       group.laneRoots = rows.filter((row) => !row.laneParent);
     }
-    // The flame graph and the selected region's plots follow `shownClock`. All else is on each
-    // row's `clock`, which is the section's, except for a lane's device times in a host section.
-    this.shownClock = this.clock;
-    this.selected = this.bySelfTime()[0];
   }
 
-  times(row) {
-    return row[row.clock];
+  #linkSums() {
+    for (const sum of [...this.sums, ...this.routines]) {
+      sum.paths = heaviestFirst(sum.rowIndices.map((index) => this.rows[index]),
+        (row) => valueOf(row[row.clock ?? this.clock]?.total));
+      sum.group = sum.paths[0].group;
+      for (const row of sum.paths) row[sum.shapes ? 'routine' : 'sum'] = sum;
+    }
+    for (const sum of this.sums) sum.routine = sum.paths[0].routine;
   }
 
-  bySelfTime() {
-    const selfMs = (row) => valueOf(this.times(row)?.self) ?? 0;
-    return [...this.rows].sort((left, right) => selfMs(right) - selfMs(left));
-  }
-
-  on(change, listener) {
-    this.#listeners[change].push(listener);
-  }
-
-  select(row) {
-    this.selected = row;
-    for (const listener of this.#listeners.select) listener();
-  }
-
-  showClock(clock) {
-    this.shownClock = clock;
-    for (const listener of this.#listeners.clock) listener();
+  /** What another section's entry is in this one: the same path, or else the same name. */
+  counterpartOf(entry) {
+    if (entry.paths[0] === this.rows[entry.paths[0].index]) return entry;
+    const lineage = [];
+    for (let row = entry; row; row = row.parent) lineage.push(row);
+    let found = { children: this.groups.flatMap((group) => group.roots) };
+    for (const link of lineage.reverse()) {
+      found = found?.children.find((row) => hasSameName(row, link));
+    }
+    return (entry.paths.length === 1 && found) ||
+      [...this.routines, ...this.names].find((one) => hasSameName(one, entry));
   }
 }

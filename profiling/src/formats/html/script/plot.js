@@ -1,9 +1,10 @@
-// The frame, axes and ticks that all plots share.
-import { svg } from './dom.js';
+// The frame, axes and ticks that all plots share. Heights are in pixels. Across, a plot has units
+// of its own, which stretch to any screen or paper while its text keeps its size.
+import { html, svg } from './dom.js';
 
-export const PLOT = { width: 580, left: 54, right: 556, top: 20 };
+export const PLOT = { left: 0, right: 1000, top: 20 };
 
-const threeDigits = (value) => String(Number(value.toPrecision(3)));
+export const threeDigits = (value) => String(Number(value.toPrecision(3)));
 
 /** For labels on an axis. Measured figures need no formatting, as they come with their text. */
 export function axisDuration(ms) {
@@ -31,18 +32,36 @@ export function multiples(step, low, high) {
 export const linearScale = (low, high, from, to) => (value) =>
   from + ((value - low) / (high - low)) * (to - from);
 
-/** Ticks are [position, label]; `bottom` is the position of the horizontal axis. */
-export function plotFrame({ title, bottom, xTicks, yTicks }, ...marks) {
-  const { width, left, right, top } = PLOT;
-  const viewBox = `0 0 ${width} ${bottom + 22}`;
-  return svg('svg', { class: 'plot', viewBox, role: 'img', 'aria-label': title },
-    xTicks.map(([x, label]) => [
-      svg('line', { class: 'grid', x1: x, x2: x, y1: top, y2: bottom + 4 }),
-      svg('text', { class: 'x-tick', x, y: bottom + 17, 'text-anchor': 'middle' }, label),
-    ]),
-    yTicks.map(([y, label]) => [
-      svg('line', { class: 'grid', x1: left, x2: right, y1: y, y2: y }),
-      svg('text', { class: 'y-tick', x: left - 8, y, dy: 4, 'text-anchor': 'end' }, label),
-    ]),
-    marks);
+/** Round values from `low` to `high` for a logarithmic axis. */
+export function logTicks(low, high) {
+  const [lowest, highest] = [Math.log10(low), Math.log10(high)];
+  const decades = highest - lowest;
+  const factors = decades < 1 ? [1, 1.5, 2, 3, 5, 7] : decades < 2.7 ? [1, 2, 5] : [1];
+  return multiples(Math.ceil(decades / 7), Math.floor(lowest), highest)
+    .flatMap((power) => factors.map((factor) => factor * 10 ** power))
+    .filter((value) => value >= low && value <= high);
+}
+
+/** A position across the plot, for what is not stretched. */
+export const across = (x) => `${((100 * x) / PLOT.right).toFixed(2)}%`;
+
+export const plotText = (x, y, text, attributes) =>
+  svg('text', { x: across(x), y, ...attributes }, text);
+
+/**
+ * Ticks are [position, label]; `bottom` is the position of the horizontal axis. `marks` are
+ * stretched, and `overlay`, which lies on top of them, is not.
+ */
+export function plotFrame({ title, bottom, xTicks, yTicks, marks, overlay }) {
+  const { left, right, top } = PLOT;
+  const height = bottom + 22;
+  const classOf = (index) => (xTicks.length > 4 && index % 2 === 1 ? 'x-tick spare' : 'x-tick');
+  return html('div', { class: 'plot' }, svg('svg', { height, role: 'img', 'aria-label': title },
+    svg('svg', { viewBox: `0 0 ${right} ${height}`, preserveAspectRatio: 'none' },
+      xTicks.map(([x]) => svg('line', { class: 'grid', x1: x, x2: x, y1: top, y2: bottom + 4 })),
+      yTicks.map(([y]) => svg('line', { class: 'grid', x1: left, x2: right, y1: y, y2: y })),
+      marks),
+    xTicks.map(([x, label], index) => plotText(x, bottom + 17, label, { class: classOf(index) })),
+    yTicks.map(([y, label]) => plotText(left, y, label, { class: 'y-tick', dx: -8, dy: 4 })),
+    overlay));
 }

@@ -1,5 +1,5 @@
 // A solve's relative residual against time, on a logarithmic scale.
-import { card, note, plural, svg } from './dom.js';
+import { card, noteOf, plural, svg } from './dom.js';
 import { PLOT, axisDuration, linearScale, multiples, plotFrame, roundStep } from './plot.js';
 
 function residualPlot(samples) {
@@ -32,7 +32,10 @@ function residualPlot(samples) {
     xTicks: multiples(roundStep(endMs / 7), 0, endMs).map((ms) => [x(ms), axisDuration(ms)]),
     yTicks: multiples(Math.ceil((highest - lowest) / 7), lowest, highest)
       .map((power) => [y(power), power === 0 ? '1' : `1e${power}`]),
-  }, svg('path', { class: 'curve', d: curve }), svg('path', { class: 'off-scale', d: offScale }));
+    marks: [
+      svg('path', { class: 'curve', d: curve }), svg('path', { class: 'off-scale', d: offScale }),
+    ],
+  });
 }
 
 /** Samples are [ms, residual], with null for what was not finite. Nothing if there are none. */
@@ -43,11 +46,8 @@ export function residualCard(allSamples) {
   const zeros = samples.filter(([, value]) => value === 0).length;
   const invalid = samples.filter(([, value]) => value === null || value < 0).length;
   const where = (side) => (plot ? `, marked ${side} the scale.` : '.');
-  const sentences = [
+  return card('residuals', 'Residual against time', [], plot, noteOf(
     `The relative residual since the solve began, in ${plural(samples.length, 'sample')}.`,
     zeros > 0 && `Exactly 0: ${zeros}${where('below')}`,
-    invalid > 0 && `Not a valid number: ${invalid}${where('above')}`,
-  ];
-  return card('residuals', 'Residual against time', [],
-    plot, note(sentences.filter(Boolean).join(' ')));
+    invalid > 0 && `Not a valid number: ${invalid}${where('above')}`));
 }

@@ -1,7 +1,5 @@
 // What concerns the whole profile and so comes before any section: open regions, and the run.
-import { card, html, term } from './dom.js';
-
-const capitalized = (text) => text[0].toUpperCase() + text.slice(1);
+import { capitalized, card, html, term } from './dom.js';
 
 export const openRegionsCard = (lines) => lines.length > 0 &&
   card('open', 'Open regions', [], html('ul', {}, lines.map((line) => html('li', {}, line))));

@@ -3,7 +3,7 @@ import { card, html, note, term } from './dom.js';
 import { marked, textOf } from './model.js';
 
 /** Nothing if the program read no timer. */
-export function timerCard({ timer, rows, legend }) {
+export function timerCard({ timer, rows, legends, clock }) {
   if (!timer) return undefined;
   const { calls, times, spread } = timer;
   const facts = [
@@ -15,5 +15,5 @@ export function timerCard({ timer, rows, legend }) {
     html('dl', { class: 'facts' },
       facts.map(([name, figure]) => figure && term(name, textOf(figure)))),
     // The legend is otherwise below the table of regions.
-    rows.length === 0 && legend.map((line) => note(line)));
+    rows.length === 0 && legends[clock].map((line) => note(line)));
 }
