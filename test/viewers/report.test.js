@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import {
-  cellsOf, extentOf, frameOf, listedNames, press, rowOf, termsOf, texts, withReport,
+  cellsOf, extentOf, frameOf, listedNames, press, rowOf, showClock, termsOf, texts, withReport,
 } from './support/browser.js';
 import { convert, solve } from './support/laptime.js';
 import { executor, gpuExecutor, profile, region } from './support/profiles.js';
@@ -103,7 +103,7 @@ test('the flame graph is to scale on either clock, and zooms', () =>
     assert.deepEqual(await extentOf(frameOf(page, 'spmv')), [10, 60]);
     assert.match(await frameOf(page, 'axpy').getAttribute('title'), /~20.0 ms ±1.50 ms, ~20.0%/);
     assert.equal(await frameOf(page, 'output').count(), 0);
-    await page.click('#flame button:text-is("Host")');
+    await showClock(page, 'Host');
     assert.deepEqual(await extentOf(frameOf(page, 'spmv')), [40, 8]);
     assert.deepEqual(await extentOf(frameOf(page, 'output')), [80, 20]);
     assert.match(await frameOf(page, 'spmv').getAttribute('title'), /20.0 ms, 8.0% of host time/);
@@ -119,12 +119,9 @@ test('the histogram holds every timed call of the selected region', () =>
     const counts = async () => (await texts(page, '.histogram rect')).map((bar) => parseInt(bar));
     assert.deepEqual(await texts(page, '.path'), ['solve > spmv']);
     assert.deepEqual(await counts(), [89, 10, 1]);
-    const isOverItsTime = await page.$eval('.histogram svg', (plot) => {
-      const tick = [...plot.querySelectorAll('.x-tick')].find((one) => one.textContent === '1 ms');
-      const { x, width } = plot.querySelectorAll('rect')[1].getBBox();
-      return Math.abs(tick.getAttribute('x') - (x + width / 2)) <= width / 2 + 1;
-    });
-    assert.ok(isOverItsTime);
+    const tick = await page.locator('.histogram .x-tick:text-is("1 ms")').boundingBox();
+    const bar = await page.locator('.histogram rect').nth(1).boundingBox();
+    assert.ok(Math.abs(tick.x + tick.width / 2 - (bar.x + bar.width / 2)) <= bar.width / 2 + 1);
     await rowOf(page, 'axpy').click();
     assert.deepEqual(await counts(), [10]);
     assert.equal((await termsOf(page, '.facts'))['Error of device total'], '±1.50 ms');
@@ -134,9 +131,11 @@ test('the histogram holds every timed call of the selected region', () =>
 
 test('bandwidth is drawn against the peak', () =>
   withReport(gpuReport, async (page) => {
-    assert.deepEqual(await texts(page, '.rate > :last-child'),
-      ['800 GB/s, 80% of peak', '~2000 GB/s, above peak', '10.0 GB/s, 1% of peak']);
-    assert.deepEqual(await extentOf(page.locator('.achieved').first()), [0, 40]);
+    assert.deepEqual(await texts(page, '#bandwidth .figure'), [
+      '800 GB/s, 80% of memory peak', '~2000 GB/s, above memory peak',
+      '10.0 GB/s, 1% of memory peak',
+    ]);
+    assert.deepEqual(await extentOf(page.locator('#bandwidth .bar').first()), [0, 40]);
     assert.equal((await extentOf(page.locator('.peak').first()))[0], 50);
   }));
 
@@ -144,8 +143,8 @@ test('data with no larger neighbours is said to maybe fit in cache', () => {
   const alone = gpuExecutor();
   alone.regions[0].children.length = 1;
   return withReport(convert(profile([alone]), '.html'), async (page) => {
-    assert.deepEqual(await texts(page, '.rate > :last-child'),
-      ['10.0 GB/s, 1% of peak, may fit in cache']);
+    assert.deepEqual(await texts(page, '#bandwidth .figure'),
+      ['10.0 GB/s, 1% of memory peak, may fit in cache']);
     assert.ok((await texts(page, '.legend li')).some((text) => text.includes('50.0 MB cache')));
   });
 });
@@ -153,9 +152,11 @@ test('data with no larger neighbours is said to maybe fit in cache', () => {
 test('residuals lie on their axes, and zeros and NaNs are set apart', () => {
   const residuals = [[0, 1], [10, 1e-2], [20, null], [30, 1e-4], [40, 0]];
   return withReport(convert(profile([], { residuals }), '.html'), async (page) => {
-    const tick = async (axis, label) => Number(await page.getAttribute(
-      `.${axis}-tick:text-is("${label}")`, axis)).toFixed(1);
-    const at = async (ms, residual) => `${await tick('x', ms)} ${await tick('y', residual)}`;
+    const tick = async (axis, label) =>
+      parseFloat(await page.getAttribute(`.${axis}-tick:text-is("${label}")`, axis));
+    // Ticks are placed in percent of the width, and the curve in thousandths.
+    const at = async (ms, residual) =>
+      `${(10 * await tick('x', ms)).toFixed(1)} ${(await tick('y', residual)).toFixed(1)}`;
     assert.equal(await page.getAttribute('.curve', 'd'),
       `M${await at('0', '1')}h0L${await at('10 ms', '1e-2')}M${await at('30 ms', '1e-4')}h0`);
     assert.match(await page.textContent('#residuals .note'), /Exactly 0: 1,.*valid number: 1,/);
@@ -167,7 +168,7 @@ test('each label has a section, and ranks show their spread', () => {
     [region('halo', ms), ...(rank === 2 ? [region('write', 1)] : [])], { rank }));
   return withReport(convert(profile([...ranks, gpuExecutor()]), '.html'), async (page) => {
     assert.deepEqual(await texts(page, 'h2'), ['host, summed over 3 ranks']);
-    assert.equal(await page.locator('#flame .switch').count(), 0);
+    assert.equal(await page.locator('#toolbar .switch').count(), 0);
     await press(page, 'Per rank');
     assert.deepEqual(await cellsOf(page, 'halo'), {
       Ranks: '3/3', Min: '10.0 ms', Mean: '20.0 ms', Max: '40.0 ms', 'Slowest rank': '1',

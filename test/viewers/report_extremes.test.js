@@ -75,11 +75,11 @@ test('awkward names stay text wherever they appear', () => {
   return withReport(convert(awkward, '.html'), async (page) => {
     assert.deepEqual(await listedNames(page), AWKWARD_NAMES);
     assert.deepEqual(await texts(page, '.frame bdi'), AWKWARD_NAMES);
-    assert.deepEqual(await texts(page, '.rate bdi'), AWKWARD_NAMES.slice(0, 10));
+    assert.deepEqual(await texts(page, '#bandwidth bdi'), AWKWARD_NAMES.slice(0, 10));
     assert.deepEqual(await texts(page, '.warning'), AWKWARD_NAMES.map((one) => `Warning: ${one}`));
     assert.deepEqual(await texts(page, 'h2, #metadata dt, #metadata dd'), [all, all, all]);
     assert.equal(await page.locator('script, img').count(), 2);
-    assert.equal(await page.title(), 'laptime profile');
+    assert.ok((await page.title()).includes('</script><script>'));
   });
 });
 

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import {
-  cellsOf, extentOf, frameOf, listedNames, press, rowOf, termsOf, texts, withReport,
+  cellsOf, extentOf, frameOf, listedNames, press, rowOf, showClock, termsOf, texts, withReport,
 } from './support/browser.js';
 import { convert } from './support/laptime.js';
 import { AWKWARD_NAMES, executor, killedJob, profile, region, times } from './support/profiles.js';
@@ -65,7 +65,7 @@ test('the history follows the clock, and skips intervals without a time', () => 
     assert.deepEqual([Math.round(first / last), others], [2, []]);
     assert.deepEqual(await texts(page, '#history .calls .x-tick'),
       ['+0', '+5 ms', '+10 ms', '+15 ms', '+20 ms', '+25 ms', '+30 ms']);
-    await page.click('#flame button:text-is("Host")');
+    await showClock(page, 'Host');
     const onHost = await curveHeights(page);
     assert.deepEqual(onHost, Array(3).fill(onHost[0]));
   });

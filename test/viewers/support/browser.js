@@ -1,5 +1,6 @@
 // Opens reports in the chromium on PATH.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after } from 'node:test';
@@ -42,15 +43,38 @@ export async function withReport(file, check, pageOptions) {
   }
 }
 
+/** Prints the page as a browser does, and gives the PDF's lines of text with single spaces. */
+export async function printedLines(page, format = 'A4') {
+  const input = await page.pdf({ format });
+  return execFileSync('pdftotext', ['-layout', '-', '-'], { input, encoding: 'utf8' })
+    .split(/[\n\f]/).map((line) => line.replace(/\s+/g, ' ').trim());
+}
+
 export const texts = (page, selector) => page.locator(selector).allTextContents();
 
 export const press = (page, label) => page.click(`button:text-is("${label}")`);
 
 export const listedNames = (page) => texts(page, '.region .name');
 
-export const rowOf = (page, name) => page.locator(`.region:has(.name:text-is("${name}"))`);
+export const showClock = (page, label) => page.click(`#toolbar button:text-is("${label}")`);
 
-export const frameOf = (page, name) => page.locator(`.frame:has(bdi:text-is("${name}"))`);
+/** The elements for `selector` that show exactly this name. */
+export function named(page, selector, name) {
+  const hasText = new RegExp(`^${name.replace(/\W/g, '\\$&')}$`);
+  return page.locator(selector).filter({ has: page.locator('.name', { hasText }) });
+}
+
+export const rowOf = (page, name) => named(page, '.region', name);
+
+export const frameOf = (page, name) => named(page, '.frame', name);
+
+/** Whether all of the element lies inside the part of `view` that is scrolled to. */
+export const isInside = (locator, view) => locator.evaluate((element, selector) => {
+  const [box, outer] =
+    [element, element.closest(selector)].map((one) => one.getBoundingClientRect());
+  return box.width > 0 && box.left >= outer.left - 1 && box.right <= outer.right + 1 &&
+    box.top >= outer.top - 1 && box.bottom <= outer.bottom + 1;
+}, view);
 
 /** The row's cells that hold text, by heading, without the name. */
 export async function cellsOf(page, name) {

@@ -74,3 +74,19 @@ export function killedJob() {
     },
   });
 }
+
+/** A region whose time is its children's and `selfMs`. */
+export function parent(name, selfMs, children, more = {}) {
+  const totalMs = children.reduce((sum, { host }) => sum + host.total_ms, selfMs);
+  return { name, calls: 1, host: times(totalMs, 1, { self_ms: selfMs }), children, ...more };
+}
+
+/** Two phases of 60 kernels each, of which the later ones are the shorter, and a "dot" in both. */
+export function wideRegions() {
+  const kernels = (prefix) => Array.from({ length: 60 }, (_, index) =>
+    region(`${prefix}${index}`, 1000 / (index + 1) ** 2, { bytes: 1e6, flops: 1e6 }));
+  return [
+    parent('setup', 1, [...kernels('s'), parent('inner', 1, [region('dot', 300, { calls: 3 })])]),
+    parent('solve', 1, [...kernels('k'), region('dot', 900, { calls: 4 })]),
+  ];
+}
