@@ -60,13 +60,13 @@ test('template arguments are collapsed, names stay apart, and the full name is a
   });
 });
 
-/** Calls spread as bell curves in log(ms), in a profile's bins: 32 of equal width an octave. */
-function bellCurves(name, medians, spread) {
+/** Calls spread as bell curves in log(ms), in `bins` of equal width for each octave. */
+function bellCurves(name, medians, spread, bins = 32) {
   const density = (ms) => medians.reduce((sum, median) =>
     sum + Math.exp(-((Math.log(ms / median) / spread) ** 2) / 2) / ms, 0);
-  const histogram = Array.from({ length: 32 * 12 }, (_, index) => {
-    const width = 2 ** (8 + Math.floor(index / 32)) / 1e6;
-    const ms = (32.5 + (index % 32)) * width;
+  const histogram = Array.from({ length: bins * 12 }, (_, index) => {
+    const width = 2 ** (13 + Math.floor(index / bins)) / bins / 1e6;
+    const ms = (bins + 0.5 + (index % bins)) * width;
     return [Number(ms.toPrecision(3)), Math.round((2e4 * width * density(ms)) / spread)];
   }).filter(([, count]) => count > 0);
   const calls = histogram.reduce((sum, [, count]) => sum + count, 0);
@@ -74,7 +74,9 @@ function bellCurves(name, medians, spread) {
 }
 
 test('a histogram has as many peaks as the calls have', () => {
-  const cases = [[[0.3], 0.2], [[0.9], 0.1], [[0.13], 0.15], [[2.3], 0.3], [[0.2, 0.4], 0.1]];
+  const cases = [
+    [[0.3], 0.2], [[0.9], 0.1], [[0.13], 0.15], [[2.3], 0.3], [[0.9], 0.2, 16], [[0.2, 0.4], 0.1],
+  ];
   const regions = cases.map((one, index) => bellCurves(`bell${index}`, ...one));
   return withReport(convert(profile([executor(regions)]), '.html'), async (page) => {
     for (const [index, { name, calls }] of regions.entries()) {

@@ -49,7 +49,7 @@ test('a PDF holds every row and column of every executor, whatever the screen sh
     await page.click('#sections button:text-is("host")');
     expected.push(...await linesOfAllColumns(page));
     assert.ok(expected.length > 2 * 125 + 5 * 8, `${expected.length} lines`);
-    assert.ok(expected.some((line) => line.includes(' 0.00700 ')));
+    assert.ok(expected.some((line) => line.includes(' 0.007')));
     await page.fill('input', 'k1');
     await press(page, 'Fold all');
     for (const format of ['A4', 'Letter']) {

@@ -19,7 +19,7 @@ async function assertShownEverywhere(page, path) {
   }
   assert.ok(await isInside(page.locator(`.frame${SELECTED}`), '.flame-view'));
   assert.ok(await isInside(rowOf(page, name).locator('.name'), '.table-view'));
-  assert.deepEqual(await texts(page, '#toolbar .name, .detail .path'), [path, path]);
+  assert.deepEqual(await texts(page, '#toolbar .name, .detail .path'), [name, path]);
 }
 
 test('every panel follows the clock', () =>
@@ -44,6 +44,7 @@ test('every panel follows the clock', () =>
 
 test('a region outside the zoom, and too small for any panel, is shown in all', () =>
   withReport(wideReport, async (page) => {
+    assert.equal(await page.$eval('.table-view', (view) => view.scrollTop), 0);
     await frameOf(page, 'setup').click();
     assert.equal(await frameOf(page, 'k0').count(), 0);
     await page.$eval('.table-view', (view) => view.scrollTo(0, view.scrollHeight));

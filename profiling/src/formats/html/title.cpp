@@ -33,8 +33,11 @@ std::string what_ran(const Profile& profile, const std::vector<Section>& section
   }
   if (!run.program.empty() || sections.empty() || sections[0].rows.empty()) return run.program;
   const std::vector<Row>& rows = sections[0].rows;
-  const auto longest = std::max_element(rows.begin(), rows.end(), [](auto& left, auto& right) {
-    return left.region.host.total_ms < right.region.host.total_ms;
+  const auto total_ms = [](const Row& row) {
+    return row.times() != nullptr ? row.times()->total_ms : 0;
+  };
+  const auto longest = std::max_element(rows.begin(), rows.end(), [&](auto& left, auto& right) {
+    return total_ms(left) < total_ms(right);
   });
   return sections[0].brief_name(longest->region);
 }
@@ -58,8 +61,10 @@ std::string how_long_it_ran(const std::vector<Section>& sections, const RunInfo&
   return longest.ms > 0 ? format_total(longest) : "";
 }
 
-/// "2026-03-01 12:30 UTC" for "2026-03-01T12:30:00.250Z".
-std::string to_the_minute(const std::string& started) {
+/// The first executor's start: "2026-03-01 12:30 UTC" for "2026-03-01T12:30:00.250Z".
+std::string when_it_ran(const Profile& profile) {
+  if (profile.executors.empty()) return "";
+  std::string started = profile.executors[0].run.value_or(RunInfo{}).started;
   const std::size_t time = started.find('T');
   if (time == std::string::npos || started.back() != 'Z') return started;
   return fmt::format("{} {} UTC", started.substr(0, time), started.substr(time + 1, 5));
@@ -71,7 +76,7 @@ std::string title_of(const Profile& profile, const std::vector<Section>& section
   const RunInfo run = whole_run(profile).value_or(WholeRun{}).most;
   std::vector<std::string> parts;
   for (const std::string& part : {what_ran(profile, sections, run), where_it_ran(sections),
-                                  how_long_it_ran(sections, run), to_the_minute(run.started)}) {
+                                  how_long_it_ran(sections, run), when_it_ran(profile)}) {
     if (!part.empty()) parts.push_back(as_element_text(fmt::format("{:.80}", valid_utf8(part))));
   }
   return parts.empty() ? "Empty profile" : fmt::format("{}", fmt::join(parts, ", "));

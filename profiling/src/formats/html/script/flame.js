@@ -1,7 +1,7 @@
 // The flame graph. It is one tab stop, inside which the arrow keys move the selection.
 import { card, control, fill, html, noteOf, onKeys, plural, scrollToShow } from './dom.js';
 import { layOutFlame, levelsOf } from './flame_layout.js';
-import { errorBound, marked, parentOn, textOf } from './model.js';
+import { errorBound, marked, parentOn, summedOverRanks, textOf } from './model.js';
 import { nameElement, nameWithLane, tooltipOf } from './names.js';
 
 const FRAME_HEIGHT = 26;
@@ -97,7 +97,7 @@ export function flameCard(state) {
     view.style.setProperty('--height', `${levels * FRAME_HEIGHT}px`);
     reset.disabled = !state.zoomed;
     fill(caption, frames.length === 0 ? noteOf(`No ${clock} time was recorded.`) : noteOf(
-      `Width is total ${clock} time.`,
+      `Width is total ${clock} time${summedOverRanks(state.model)}.`,
       !state.isPrinted && 'Click a region to zoom in and select it.',
       !selected && `The selected region, ${nameWithLane(selectedRow)}, has no ${clock} time.`));
     const top = (selected?.level ?? 0) * FRAME_HEIGHT;

@@ -6,8 +6,8 @@ import {
 } from './plot.js';
 
 const COLUMNS_PER_OCTAVE = 12;
-// The profile's bins are up to 3.1% wide, and their times are rounded by up to 0.5%.
-const WIDEST_BIN = 0.042;
+// laptime's own bins are up to 3.1% wide; a profile from elsewhere may have wider ones.
+const WIDEST_BIN = 0.08;
 const LEAST_REACH = 0.06;
 
 /**

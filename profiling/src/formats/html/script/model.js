@@ -21,6 +21,8 @@ export function errorBound(times) {
   return times.error ? [valueOf(times.error), `\u00b1${textOf(times.error)}`] : [null, 'unknown'];
 }
 
+export const summedOverRanks = ({ ranks }) => (ranks > 1 ? `, summed over ${ranks} ranks` : '');
+
 /** On the device, a region lies under its nearest ancestor on the same lane. */
 export const parentOn = (clock, row) => (clock === 'device' ? row.laneParent : row.parent);
 export const childrenOn = (clock, row) => (clock === 'device' ? row.laneChildren : row.children);

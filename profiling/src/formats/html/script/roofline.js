@@ -4,7 +4,7 @@ import { barList, firstAndSelected } from './bars.js';
 import { card, fill, html, noteOf, svg } from './dom.js';
 import { marked, starred, textOf, valueOf } from './model.js';
 import { contextOf, nameElement, nameWithLane, tooltipOf } from './names.js';
-import { PLOT, across, linearScale, logTicks, plotFrame, threeDigits } from './plot.js';
+import { PLOT, across, linearScale, logTicks, plotFrame, plotText, threeDigits } from './plot.js';
 
 const MOST_POINTS = 10;
 const ROOFLINE_BOTTOM = 228;
@@ -78,7 +78,12 @@ function rooflinePlot(state, limits, entries) {
       xTicks: axes.x.ticks,
       yTicks: axes.y.ticks,
       marks: limits.map((limit) => roofLine(limit, valueOf(peaks[limit]), axes)),
-      overlay: points.map((entry) => rooflinePoint(state, entry, axes)),
+      overlay: [
+        plotText(PLOT.left, PLOT.top - 8, 'GFLOP/s', { class: 'unit' }),
+        plotText(PLOT.right, ROOFLINE_BOTTOM - 6, 'flops for each byte',
+          { class: 'unit', 'text-anchor': 'end' }),
+        points.map((entry) => rooflinePoint(state, entry, axes)),
+      ],
     }),
     html('div', { class: 'roof-keys' }, limits.map((limit) =>
       html('span', { class: `roof ${limit}` }, describePeak(peaks, limit)))),
@@ -112,7 +117,7 @@ export function rooflineCard(state) {
     fill(plot, !keys.hidden && rooflinePlot(state, limits, shown));
     fill(keys, shown.map((entry) => pointKey(state, entry)));
     fill(caption, keys.hidden ? noRatesNote(state) : noteOf(
-      'GFLOP/s against declared flops for each byte, on logarithmic scales.',
+      'From the declared bytes and flops, on logarithmic scales.',
       !ARITHMETIC_LIMITS.some((limit) => model.peaks[limit]) && 'No arithmetic peak is known.',
       rows.length > MOST_POINTS && `Of ${rows.length} regions, those with the most self time.`,
       !shown.includes(selected) &&

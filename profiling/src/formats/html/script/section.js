@@ -6,7 +6,7 @@ import { historyCard } from './history.js';
 import { hottestCard } from './hottest.js';
 import { counterCard, fullNameCard, laneCard, spanCard } from './lists.js';
 import { marked, textOf } from './model.js';
-import { nameElement, pathOf, tooltipOf } from './names.js';
+import { contextOf, nameElement, nameWithLane, tooltipOf } from './names.js';
 import { rooflineCard } from './roofline.js';
 import { selectedCard } from './selected.js';
 import { tableCard } from './table.js';
@@ -54,12 +54,14 @@ const warning = (text) => html('p', { class: 'warning' }, html('strong', {}, 'Wa
 
 /** What all panels follow stays at the top of the window: the selection and the clock. */
 function toolbar(state) {
-  const { clocks } = state.model;
+  const { clocks, ranks } = state.model;
   const selection = html('div', { class: 'label', 'aria-live': 'polite' });
   state.watch(['selection', 'clock'], () => {
     selection.title = tooltipOf(state.selected);
     fill(selection, html('span', { class: 'context' }, 'Selected'),
-      nameElement(pathOf(state.selected)), html('b', {}, textOf(state.totalOf(state.selected))));
+      nameElement(nameWithLane(state.selected)), contextOf(state.selected),
+      html('b', {}, textOf(state.totalOf(state.selected))),
+      ranks > 1 && html('small', {}, `over ${ranks} ranks`));
   });
   return html('div', { id: 'toolbar' }, selection,
     clocks.length > 1 && choice('Clock', clocks.map(capitalized), clocks.indexOf(state.clock),

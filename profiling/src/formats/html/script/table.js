@@ -83,9 +83,9 @@ class RegionTable {
   }
 
   #revealSelection() {
-    const { isFlat, selectedRow } = this.#state;
+    const { hasReaderChosen, isFlat, selectedRow } = this.#state;
     const top = this.#listed.indexOf((isFlat && selectedRow.sum) || selectedRow) * ROW_HEIGHT;
-    if (top < 0) return;
+    if (top < 0 || !hasReaderChosen) return;
     // The heading takes one row of the view.
     scrollToShow(this.view, top, top + 2 * ROW_HEIGHT);
     this.#drawRows();

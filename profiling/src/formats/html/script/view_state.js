@@ -72,6 +72,11 @@ export class ViewState {
     return heaviestFirst(entries, (entry) => valueOf(this.timesOf(entry)?.self));
   }
 
+  /** Until the reader selects or filters, the hottest region is selected for them. */
+  get hasReaderChosen() {
+    return this.#wantedEntry !== undefined || this.filter.isOn;
+  }
+
   /** A name and its paths show as selected together. */
   isSelected(entry) {
     const isPartOf = (part, whole) => [part, part.sum, part.routine].includes(whole);
