@@ -123,3 +123,12 @@ test('the roofline puts each region on its axes, under its roofs', () => {
     assert.match(await page.textContent('#roofline .note'), /unrated, has no point\.$/);
   });
 });
+
+test("the host's peaks are no roofs over a device's times", () => {
+  const kernel = region('gemm', 1, { bytes: 1e6, flops: 1e9, device: times(10) });
+  const process = executor([kernel], { label: 'process', hardware: { bandwidth_gbs: 10 } });
+  return withReport(convert(profile([process]), '.html'), async (page) => {
+    assert.deepEqual(await texts(page, '#bandwidth .figure'), ['0.100 GB/s']);
+    assert.equal(await page.locator('#roofline').count(), 0);
+  });
+});

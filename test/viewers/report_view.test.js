@@ -55,6 +55,7 @@ test('a region outside the zoom, and too small for any panel, is shown in all', 
 test('a region outside the filter, folded away or far down is shown in all panels', () =>
   withReport(wideReport, async (page) => {
     await page.fill('input', 's1');
+    await press(page, 'Unfold all');
     await frameOf(page, 'k1').click();
     await assertShownEverywhere(page, 'solve > k1');
     assert.equal(await page.inputValue('input'), '');

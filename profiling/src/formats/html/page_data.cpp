@@ -82,16 +82,20 @@ std::string legends_json(const Section& section) {
 
 /// The measured limits of the section's own rows, in GB/s and GFLOP/s.
 std::string peaks_json(const Section& section) {
-  const HardwareLimits& hardware = section.summary.hardware;
+  HardwareLimits hardware = section.summary.hardware;
+  // The process profiler's peaks are the host's, so they say nothing of a device's times.
+  if (section.on_device && is_process_profiler(section.summary)) {
+    hardware.bandwidth_gbs = hardware.cache_gbs = 0;
+    hardware.gflops = {};
+  }
   // A host's arithmetic peak says nothing without the number of threads that reached it.
-  const ArithmeticPeaks gflops =
-      section.on_device || hardware.gflops.threads > 0 ? hardware.gflops : ArithmeticPeaks{};
+  if (!section.on_device && hardware.gflops.threads <= 0) hardware.gflops = {};
   Object object;
   for (const auto& [key, peak] : {std::pair{"memory", hardware.bandwidth_gbs},
                                   {"cache", hardware.cache_gbs},
                                   {"link", hardware.link_gbs},
-                                  {"fp64", gflops.fp64},
-                                  {"fp32", gflops.fp32}}) {
+                                  {"fp64", hardware.gflops.fp64},
+                                  {"fp32", hardware.gflops.fp32}}) {
     if (peak > 0) object.figure(key, peak, format_number(peak));
   }
   return object.json();

@@ -31,7 +31,8 @@ function nameLabel(state, entry) {
     isTree && foldButton(state, entry),
     state.filter.matches(entry) ? html('mark', {}, name) : name,
     entry.lane && html('bdi', { class: 'badge lane' }, `@${entry.lane}`),
-    isTree && entry.depth > DEEPEST_INDENT && badge(`level ${entry.depth + 1}`),
+    isTree && entry.depth > DEEPEST_INDENT &&
+      html('span', { class: 'badge level' }, `level ${entry.depth + 1}`),
     entry.open && badge(`${textOf(entry.open)} open`),
     entry.captured && badge(`${textOf(entry.captured)} captured`),
     !isTree && contextOf(entry));

@@ -197,7 +197,8 @@ export class ViewState {
     const { filter, selected, selectedRow } = this;
     if (this.isFlat) return !filter.isOn || filter.matches(selected.sum ?? selected);
     for (let row = selectedRow.parent; row; row = row.parent) {
-      if (filter.matches(row) || this.#folds.get(row) === false) return true;
+      const isOpened = filter.passes(row) && this.#folds.get(row) === false;
+      if (isOpened || filter.matches(row)) return true;
     }
     return filter.passes(selectedRow);
   }
