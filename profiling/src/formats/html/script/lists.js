@@ -65,7 +65,8 @@ export function spanCard(state) {
 export function fullNameCard(state) {
   const { names, rows, spans } = state.model;
   const kernels = new Map(rows.flatMap((row) => row.kernels ?? []).map((one) => [one.name, one]));
-  const lines = [...names, ...kernels.values(), ...spans].filter(({ name, fullName }) => name !== fullName)
+  const lines = [...names, ...kernels.values(), ...spans]
+    .filter(({ name, fullName }) => name !== fullName)
     .map(({ name, fullName }) => [name, fullName]);
   return state.isPrinted && lines.length > 0 &&
     card('full-names', 'Full names', [], plainTable(state, ['Shown as', 'Name'], lines, 2));

@@ -72,6 +72,11 @@ export class ViewState {
     return heaviestFirst(entries, (entry) => valueOf(this.timesOf(entry)?.self));
   }
 
+  /** Until the reader selects or filters, the hottest region is selected for them. */
+  get hasReaderChosen() {
+    return this.#wantedEntry !== undefined || this.filter.isOn;
+  }
+
   /** A name and its paths show as selected together. */
   isSelected(entry) {
     const isPartOf = (part, whole) => [part, part.sum, part.routine].includes(whole);
@@ -192,7 +197,8 @@ export class ViewState {
     const { filter, selected, selectedRow } = this;
     if (this.isFlat) return !filter.isOn || filter.matches(selected.sum ?? selected);
     for (let row = selectedRow.parent; row; row = row.parent) {
-      if (filter.matches(row) || this.#folds.get(row) === false) return true;
+      const isOpened = filter.passes(row) && this.#folds.get(row) === false;
+      if (isOpened || filter.matches(row)) return true;
     }
     return filter.passes(selectedRow);
   }
