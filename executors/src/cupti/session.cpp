@@ -263,7 +263,7 @@ std::unique_ptr<Tracer> start_tracer(ActivityLog* log, const Shield& shield) {
 }
 
 std::string describe_library() {
-  const std::string found = fmt::format("version {}, {}", library().version, library().path);
+  std::string found = fmt::format("version {}, {}", library().version, library().path);
   try {
     start_tracer(nullptr, [](const auto& calls) { calls(); });
   } catch (const TracingUnavailable& error) {
