@@ -9,8 +9,8 @@ set(vendors LAPTIME_ATTACH_CUDA=$<BOOL:${with_cuda}> LAPTIME_ATTACH_HIP=$<BOOL:$
 
 target_sources(laptime_audit PRIVATE names.cpp)
 target_sources(laptime_attach PRIVATE
-  calls.cpp dense_calls.cpp look_up.cpp sparse_calls.cpp sparse_matrix.cpp stream_clock.cpp
-  stream_lanes.cpp)
+  calls.cpp dense_calls.cpp look_up.cpp reading.cpp sparse_calls.cpp sparse_matrix.cpp
+  stream_clock.cpp stream_lanes.cpp)
 target_compile_definitions(laptime_audit PRIVATE ${vendors})
 target_compile_definitions(laptime_attach PRIVATE ${vendors})
 

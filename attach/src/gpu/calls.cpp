@@ -3,6 +3,7 @@
 #include "gpu/description.hpp"
 #include "gpu/growing_list.hpp"
 #include "gpu/look_up.hpp"
+#include "gpu/reading.hpp"
 #include "gpu/sparse_matrix.hpp"
 #include "gpu/stream_lanes.hpp"
 #include "session/library_call.hpp"
@@ -19,6 +20,7 @@ GrowingList<std::pair<char, Variety>, ShapeNames> names_by_routine[routine_count
 
 const VendorLibrary& library_of(const link_map& library, Api api) {
   return libraries.find_or_add({&library, library.l_ld, api}, [&] {
+    wait_before_earlier_exit_handlers();  // The library's own may release its context.
 #if LAPTIME_ATTACH_CUDA
     if (api != Api::hipsparse) return load_cuda_library(library, api);
 #endif
@@ -84,9 +86,10 @@ bool begin_routine(Call& call) noexcept try {
   const VendorLibrary& library = library_of(*call.slot.library, arguments.routine.api());
   Profiler* const recording = library.is_usable ? profiler() : nullptr;
   if (recording == nullptr) return false;
+  read_finished_events_if_due();
   const Description description = describe(arguments, library);
-  call.work = description.work;
   const Lane lane = lane_for(arguments, library, *recording);
+  call.work = lane.name() != captured_lane_name ? description.work : Work{};
   return library_call::begin(call, lane, region_name(arguments, description));
 } catch (const std::exception&) {
   return false;  // Memory or lane names have run out.
@@ -107,7 +110,7 @@ bool before_gpu_call(Call& call) noexcept {
 void after_gpu_call(Call& call, Word result) noexcept {
   const detail::KeptErrno kept;
   const bool succeeded = static_cast<std::int32_t>(result) == 0;
-  if (call.slot.routine.index < first_ending) return library_call::end(call, succeeded);
+  if (call.slot.routine.index < first_ending) return library_call::end_on_lane(call, succeeded);
   if (!succeeded || call.argument<void*>(0) == nullptr) return;
   if (call.slot.routine.index != look_up) return remember_sparse_matrix(call);
   if (void** const function = call.argument<void**>(1)) {

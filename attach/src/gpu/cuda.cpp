@@ -56,7 +56,6 @@ class CudaDriver final : public ProgramRuntime {
                  destroy_event.load<decltype(cuEventDestroy)>("cuEventDestroy_v2", find) &&
                  record_event.load<decltype(cuEventRecord)>("cuEventRecord", find) &&
                  query_event.load<decltype(cuEventQuery)>("cuEventQuery", find) &&
-                 wait_for_event.load<decltype(cuEventSynchronize)>("cuEventSynchronize", find) &&
                  elapsed_time.load<decltype(cuEventElapsedTime)>("cuEventElapsedTime", find) &&
                  is_capturing.load<decltype(cuStreamIsCapturing)>("cuStreamIsCapturing", find) &&
                  exchange_capture_mode.load<decltype(cuThreadExchangeStreamCaptureMode)>(

@@ -140,6 +140,11 @@ Description describe_dense(const Arguments& arguments) noexcept {
                    ? batch * count.elements * types[0]->bytes
                    : strided_bytes(arguments, problem, types, batch),
                batch * blas::flops_of(count, types[0]->is_complex())};
+  // The result of a rank-k update may have a type of its own.
+  if (arguments.routine.count == blas::syrk) {
+    call.work.bytes +=
+        (count.elements - problem.n * problem.k) * (types[2]->bytes - types[0]->bytes);
+  }
   return call;
 }
 

@@ -42,7 +42,6 @@ class HipRuntime final : public ProgramRuntime {
         destroy_event.load<decltype(hipEventDestroy)>("hipEventDestroy", find) &&
         record_event.load<decltype(hipEventRecord)>("hipEventRecord", find) &&
         query_event.load<decltype(hipEventQuery)>("hipEventQuery", find) &&
-        wait_for_event.load<decltype(hipEventSynchronize)>("hipEventSynchronize", find) &&
         elapsed_time.load<decltype(hipEventElapsedTime)>("hipEventElapsedTime", find) &&
         is_capturing.load<decltype(hipStreamIsCapturing)>("hipStreamIsCapturing", find) &&
         exchange_capture_mode.load<decltype(hipThreadExchangeStreamCaptureMode)>(

@@ -100,7 +100,6 @@ class ProgramRuntime {
   VendorFunction<void*> destroy_event;
   VendorFunction<void*, void*> record_event;
   VendorFunction<void*> query_event;
-  VendorFunction<void*> wait_for_event;
   VendorFunction<float*, void*, void*> elapsed_time;
   VendorFunction<void*, int*> is_capturing;
   VendorFunction<int*> exchange_capture_mode;

@@ -1,6 +1,6 @@
 #include "gpu/stream_clock.hpp"
 
-#include <utility>
+#include <algorithm>
 
 namespace laptime::attach::gpu {
 namespace {
@@ -10,8 +10,34 @@ constexpr ClockStatus declined(const char* reason) {
 }
 
 std::atomic<bool> are_all_events_gone{false};
+__thread StreamClock::Draining* draining = nullptr;
+
+void end_stall() noexcept {
+  if (StreamClock::is_stalled.load(std::memory_order_relaxed)) StreamClock::is_stalled = false;
+}
 
 }  // namespace
+
+StreamClock::Draining::Draining(const std::vector<StreamClock*>& clocks) noexcept
+    : clocks_(clocks) {
+  for (StreamClock* clock : clocks_) ++clock->drainings_;
+  draining = this;
+}
+
+StreamClock::Draining::~Draining() {
+  draining = nullptr;
+  for (StreamClock* clock : clocks_) --clock->drainings_;
+}
+
+std::uint64_t StreamClock::Draining::progress() const noexcept {
+  std::uint64_t sum = 0;
+  for (const StreamClock* clock : clocks_) sum += clock->spans_read_;
+  return sum;
+}
+
+bool StreamClock::Draining::includes(const StreamClock& clock) const noexcept {
+  return std::find(clocks_.begin(), clocks_.end(), &clock) != clocks_.end();
+}
 
 void StreamClock::note_all_events_gone() noexcept { are_all_events_gone = true; }
 
@@ -64,6 +90,10 @@ void StreamClock::destroy(const Event* events, std::size_t count) noexcept {
 }
 
 ClockStatus StreamClock::record(Event& event, bool in_flight) noexcept {
+  if (drainings_ > 0 && draining == nullptr) {
+    return declined("another thread was ending their stream, context or process");
+  }
+  end_stall();
   return visit([&] {
     // HIP's events and default streams are those of the current device.
     if (is_hip() && !runtime_.may_be_current(place_)) {
@@ -81,18 +111,27 @@ ClockStatus StreamClock::query(Event event) noexcept {
 }
 
 ClockStatus StreamClock::wait(Event event) noexcept {
-  return may_wait_ ? runtime_.call(runtime_.wait_for_event, event) : query(event);
+  const ClockStatus status = query(event);
+  if (draining != nullptr && status.code == ClockStatus::Code::pending) draining->is_behind_ = true;
+  return status;
 }
 
 ClockStatus StreamClock::elapsed(Event start, Event stop, double& milliseconds) noexcept {
   float span = 0;
   const ClockStatus status = runtime_.call(runtime_.elapsed_time, &span, start, stop);
   milliseconds = span;
+  if (status.ok()) {
+    ++spans_read_;
+    end_stall();
+  }
   return status;
 }
 
 ClockStatus StreamClock::read_batch(const std::function<void()>& reads,
                                     bool recorded_here) noexcept {
+  if (draining != nullptr && !draining->includes(*this)) return {ClockStatus::Code::pending};
+  // On HIP a read would ruin a capture that the events' own thread is just beginning.
+  if (is_reading_early && is_hip() && !recorded_here) return {ClockStatus::Code::pending};
   return visit([&] {
     // HIP looks at an event's stream, which must be alive and not be capturing.
     if (is_hip() && place_.is_per_thread() && !recorded_here) {

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <atomic>
+#include <utility>
+#include <vector>
 
 #include "gpu/program_runtime.hpp"
 
 namespace laptime::attach::gpu {
 
 /// Events on one of the program's streams. It ignores forget_stream(), since laptime sees each
-/// stream's end and so can still read the last events at exit.
+/// stream's end and so can still read the last events at exit. Its wait() only asks, because a
+/// stream may be blocked for good: waiting is left to gpu/reading.hpp.
 class StreamClock final : public DeviceClock {
  public:
   explicit StreamClock(const Place& place) noexcept : place_(place), runtime_(*place.runtime) {}
@@ -18,8 +21,33 @@ class StreamClock final : public DeviceClock {
   void note_events_gone() noexcept { are_events_gone_ = true; }
   /// The same for every clock, now and later. It is safe in a signal handler.
   static void note_all_events_gone() noexcept;
-  /// Makes wait() give up at once.
-  void stop_waiting() noexcept { may_wait_ = false; }
+
+  /// While it lives, its thread reads only `clocks`, and other threads record nothing on them. They
+  /// could otherwise keep a stream busy for ever.
+  class Draining {
+   public:
+    explicit Draining(const std::vector<StreamClock*>& clocks) noexcept;
+    Draining(const Draining&) = delete;
+    Draining& operator=(const Draining&) = delete;
+    ~Draining();
+
+    /// Whether the thread has met an unfinished event since it last asked.
+    bool take_is_behind() noexcept { return std::exchange(is_behind_, false); }
+    /// It grows with each call that is read.
+    std::uint64_t progress() const noexcept;
+
+   private:
+    friend StreamClock;
+    bool includes(const StreamClock& clock) const noexcept;
+
+    const std::vector<StreamClock*>& clocks_;
+    bool is_behind_ = false;
+  };
+
+  /// Whether laptime has given up waiting, and no stream's event has been recorded or read since.
+  static inline std::atomic<bool> is_stalled{false};
+  /// Set while this thread reads events although nothing is ending.
+  static inline thread_local bool is_reading_early = false;
 
   ClockStatus create(Event& event) noexcept override;
   void destroy(const Event* events, std::size_t count) noexcept override;
@@ -44,7 +72,8 @@ class StreamClock final : public DeviceClock {
   const ProgramRuntime& runtime_;
   std::atomic<bool> is_stream_gone_{false};
   std::atomic<bool> are_events_gone_{false};
-  std::atomic<bool> may_wait_{true};
+  std::atomic<int> drainings_{0};
+  std::atomic<std::uint64_t> spans_read_{0};
 };
 
 }  // namespace laptime::attach::gpu

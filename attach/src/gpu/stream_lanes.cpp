@@ -4,12 +4,14 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <vector>
 
 #include "engine/forks.hpp"
 #include "engine/lock.hpp"
 #include "gpu/growing_list.hpp"
-#include "gpu/stream_clock.hpp"
+#include "gpu/reading.hpp"
+#include "session/library_call.hpp"
 
 namespace laptime::attach::gpu {
 namespace {
@@ -79,14 +81,13 @@ class TimedStreams {
   /// is done, so that another thread which is about to kill the same events waits for it.
   template <class IsMeant>
   void close(bool waits, IsMeant is_meant) {
-    std::vector<TimedStream> meant;
-    {
-      const std::lock_guard lock(lock_);
-      meant = streams_;
-    }
-    for (const TimedStream& stream : meant) {
-      if (is_meant(stream.place)) close(stream, waits);
-    }
+    const std::vector<TimedStream> meant = listed(is_meant);
+    if (waits) wait_for(meant);
+    for (const TimedStream& stream : meant) close(stream);
+  }
+
+  void wait_for_all() {
+    wait_for(listed([](const Place& /*place*/) { return true; }));
   }
 
   /// CUDA does not wait for a stream that it destroys, so nor does this.
@@ -106,21 +107,39 @@ class TimedStreams {
         }
       }
     }
-    for (const TimedStream& stream : to_close) close(stream, false);
+    for (const TimedStream& stream : to_close) close(stream);
   }
 
  private:
   using State = TimedStream::State;
 
-  void close(const TimedStream& stream, bool waits) {
+  template <class IsMeant>
+  std::vector<TimedStream> listed(IsMeant is_meant) {
+    std::vector<TimedStream> meant;
+    {
+      const std::lock_guard lock(lock_);
+      meant = streams_;
+    }
+    const auto is_other = [&](const TimedStream& stream) { return !is_meant(stream.place); };
+    meant.erase(std::remove_if(meant.begin(), meant.end(), is_other), meant.end());
+    return meant;
+  }
+
+  static void wait_for(const std::vector<TimedStream>& streams) {
+    std::vector<StreamClock*> clocks;
+    clocks.reserve(streams.size());
+    for (const TimedStream& stream : streams) clocks.push_back(stream.clock);
+    drain(clocks);
+  }
+
+  void close(const TimedStream& stream) {
     const auto is_same = [&](const TimedStream& other) { return other.clock == stream.clock; };
     {
       const std::lock_guard lock(lock_);
-      const auto listed = std::find_if(streams_.begin(), streams_.end(), is_same);
-      if (listed == streams_.end()) return;
-      listed->state = State::closing;
+      const auto found = std::find_if(streams_.begin(), streams_.end(), is_same);
+      if (found == streams_.end()) return;
+      found->state = State::closing;
     }
-    if (!waits) stream.clock->stop_waiting();
     stream.lane.close();
     const std::lock_guard lock(lock_);
     streams_.erase(std::remove_if(streams_.begin(), streams_.end(), is_same), streams_.end());
@@ -191,13 +210,46 @@ bool is_ended_by(const Ending& ending, Word argument, const Place& place) noexce
   return true;
 }
 
+/// A library call that ends the process may hold the driver's locks.
+bool may_read_before_leaving() noexcept {
+  return timed_streams.if_made() != nullptr && library_call::this_thread.outermost == nullptr &&
+         may_take_locks();
+}
+
+void wait_at_exit() noexcept try {
+  if (!may_read_before_leaving()) return;
+  const detail::KeptCallerState kept;
+  timed_streams.if_made()->wait_for_all();
+} catch (const std::bad_alloc&) {
+  // The report says how many calls were not read.
+}
+
+/// exit() destroys its caller's thread-local objects before it runs any handler, of which the
+/// program's may release a context.
+[[gnu::constructor]] void wait_when_main_thread_exits() {
+  struct Watch {
+    ~Watch() { wait_at_exit(); }
+  };
+  thread_local const Watch watch;
+}
+
 }  // namespace
+
+void wait_before_earlier_exit_handlers() noexcept {
+  static_cast<void>(std::atexit(wait_at_exit));  // If it fails, only queued calls lose their time.
+}
+
+void read_before_leaving() noexcept {
+  if (!may_read_before_leaving()) return;
+  const detail::KeptCallerState kept;
+  read_finished_events();
+}
 
 Lane untimed_lane(Profiler& profiler, const ClockStatus& why) {
   static GrowingList<std::pair<const char*, const char*>, Lane> lanes;
   return lanes.find_or_add({why.call, why.reason}, [&] {
     const bool is_captured = why.code == ClockStatus::Code::capturing;
-    return profiler.lane(is_captured ? "in a graph" : "not timed",
+    return profiler.lane(is_captured ? captured_lane_name : "not timed",
                          std::make_unique<AbsentClock>(why));
   });
 }

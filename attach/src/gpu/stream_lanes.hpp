@@ -14,6 +14,8 @@ inline constexpr std::size_t most_timed_streams = 256;
 /// A device's streams beyond these share one lane name.
 inline constexpr int most_named_streams = 16;
 
+inline constexpr const char* captured_lane_name = "in a graph";
+
 /// For a stream that is alive. Throws std::bad_alloc.
 Lane lane_of(Profiler& profiler, const ProgramRuntime& runtime, void* stream);
 
@@ -23,5 +25,13 @@ Lane untimed_lane(Profiler& profiler, const ClockStatus& why);
 
 /// To be called before the program's call, with its first argument.
 void prepare_for(const Ending& ending, Word argument) noexcept;
+
+/// Has exit() wait for the timed calls before it runs the handlers that have been registered so
+/// far.
+void wait_before_earlier_exit_handlers() noexcept;
+
+/// For a process that leaves without exit(). It does not wait, and does nothing in a signal handler
+/// or after vfork.
+void read_before_leaving() noexcept;
 
 }  // namespace laptime::attach::gpu

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "kokkos/kernel_names.hpp"
 #include "kokkos/tool_settings.hpp"
@@ -87,6 +88,31 @@ bool is_scalar(RegionName label) noexcept {
   return label.text() == "Scalar" || label.text() == "(none)";
 }
 
+/// The bytes of the thread's open copy. They are given at its end, if they can still be trusted.
+thread_local std::optional<double> copied_bytes;
+
+/// Kokkos reports no end of a copy that throws.
+void close_failed_copy() noexcept {
+  if (!std::exchange(copied_bytes, std::nullopt)) return;
+  nested::pop(copies);
+  const detail::KeptErrno kept;
+  warn(
+      "A Kokkos deep_copy was left by an exception. It has no bytes, and its time runs until the "
+      "thread's next copy, kernel or region.");
+}
+
+/// Kokkos states a view's span, with its gaps. It copies and fills strided views by kernels of its
+/// own, whose names do not tell whether there are gaps.
+void note_kernel_in_copy(RegionName name) noexcept {
+  if (!copied_bytes) return;
+  const std::string_view kernel = readable_kernel_name(name.text());
+  if (kernel.rfind("Kokkos::ViewCopy", 0) == 0 || kernel.rfind("Kokkos::ViewFill", 0) == 0) {
+    copied_bytes = 0;
+  } else if (kernel.rfind("Kokkos::Impl::", 0) != 0) {
+    close_failed_copy();
+  }
+}
+
 /// Within one space each byte is read and written. A fill or a transfer moves it once.
 void begin_copy(const Space& to, RegionName to_label, const Space& from, RegionName from_label,
                 std::uint64_t size) noexcept try {
@@ -98,7 +124,8 @@ void begin_copy(const Space& to, RegionName to_label, const Space& from, RegionN
   fmt::memory_buffer name;
   fmt::format_to(fmt::appender(name), "deep_copy {} <- {}", to_label.text(), from_label.text());
   if (is_transfer) fmt::format_to(fmt::appender(name), " ({} to {})", from.name(), to.name());
-  nested::push(copies, {name.data(), name.size()}, {has_scalar || is_transfer ? size : 2 * size});
+  nested::push(copies, {name.data(), name.size()});
+  copied_bytes = static_cast<double>(has_scalar || is_transfer ? size : 2 * size);
 } catch (const std::exception&) {
   // Only this copy is lost.
 }
@@ -142,17 +169,20 @@ void kokkosp_provide_tool_programming_interface(std::uint32_t count, Actions act
 
 void kokkosp_push_profile_region(const char* name) {
   if (const auto other = of_other_tool<kokkosp_push_profile_region>(__func__)) return other(name);
+  close_failed_copy();
   nested::push(regions, RegionName(name).text());
 }
 
 void kokkosp_pop_profile_region() {
   if (const auto other = of_other_tool<kokkosp_pop_profile_region>(__func__)) return other();
+  close_failed_copy();
   nested::pop_or_warn(regions);
 }
 
 void kokkosp_begin_parallel_for(const char* name, std::uint32_t device, std::uint64_t* id) {
   if (const auto other = of_other_tool<kokkosp_begin_parallel_for>(__func__))
     return other(name, device, id);
+  note_kernel_in_copy(name);
   begin_kernel(name, device, id);
 }
 
@@ -164,6 +194,7 @@ void kokkosp_end_parallel_for(std::uint64_t id) {
 void kokkosp_begin_parallel_reduce(const char* name, std::uint32_t device, std::uint64_t* id) {
   if (const auto other = of_other_tool<kokkosp_begin_parallel_reduce>(__func__))
     return other(name, device, id);
+  note_kernel_in_copy(name);
   begin_kernel(name, device, id);
 }
 
@@ -175,6 +206,7 @@ void kokkosp_end_parallel_reduce(std::uint64_t id) {
 void kokkosp_begin_parallel_scan(const char* name, std::uint32_t device, std::uint64_t* id) {
   if (const auto other = of_other_tool<kokkosp_begin_parallel_scan>(__func__))
     return other(name, device, id);
+  note_kernel_in_copy(name);
   begin_kernel(name, device, id);
 }
 
@@ -187,11 +219,15 @@ void kokkosp_begin_deep_copy(Space to, const char* to_label, const void* to_data
                              const char* from_label, const void* from_data, std::uint64_t size) {
   if (const auto other = of_other_tool<kokkosp_begin_deep_copy>(__func__))
     return other(to, to_label, to_data, from, from_label, from_data, size);
-  begin_copy(to, to_label, from, from_label, size);
+  close_failed_copy();
+  // On the host, a view's mirror is the view itself.
+  const bool moves_data = to_data != from_data && to_data != nullptr && from_data != nullptr;
+  begin_copy(to, to_label, from, from_label, moves_data ? size : 0);
 }
 
 void kokkosp_end_deep_copy() {
   if (const auto other = of_other_tool<kokkosp_end_deep_copy>(__func__)) return other();
+  nested::add_bytes(copies, std::exchange(copied_bytes, std::nullopt).value_or(0));
   // Kokkos does not fence here, and a copy that is merely queued would seem impossibly fast.
   const Fence wait = fence;
   if (std::exchange(is_copying_on_gpu, false) && wait != nullptr) wait(0);

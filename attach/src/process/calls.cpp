@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "gpu/stream_lanes.hpp"
 #include "model/caller_state.hpp"
 #include "process/routines.hpp"
 #include "runtime/saving/handler_exit.hpp"
@@ -34,16 +35,20 @@ bool is_fatal(int signal) noexcept {
 
 void save_if_fatal(int signal) noexcept {
   const detail::KeptErrno kept;
-  if (is_fatal(signal)) save_before_ending(signal);
+  if (!is_fatal(signal)) return;
+  gpu::read_before_leaving();
+  save_before_ending(signal);
 }
 
 bool save_before_leaving(Call& call) noexcept {
   if (started_profiler == nullptr) return false;
   switch (static_cast<Leaving>(call.slot.routine.index)) {
     case Leaving::ends:
+      gpu::read_before_leaving();
       save_before_ending(0);
       break;
     case Leaving::executes:
+      gpu::read_before_leaving();
       save_before_exec();
       break;
     case Leaving::kills:
@@ -55,6 +60,7 @@ bool save_before_leaving(Call& call) noexcept {
       save_if_fatal(call.argument<int>(0));
       break;
     case Leaving::aborts:
+      // The GPU is not asked, since the heap or its driver may be what has failed.
       if (has_default_action(SIGABRT)) save_before_ending(SIGABRT);
       break;
     case Leaving::jumps:

@@ -19,8 +19,9 @@ struct Annotation {
   Stack stack{};
   Kind kind = Kind::plain;
   bool is_continued = false;
-  std::size_t too_deep = 0;  ///< Later pushes on its stack that were only counted.
-  double flops = 0;          ///< Not yet given to the profiler.
+  std::size_t too_deep = 0;         ///< Later pushes on its stack that were only counted.
+  Work work;                        ///< Not yet given to the profiler.
+  double outer_flops_on_lanes = 0;  ///< Put aside for the one around it that counts flops.
   std::string name;
 };
 
@@ -62,18 +63,31 @@ bool is_in_library_call() noexcept {
   return library_call::is_nested(from_here);
 }
 
-void start(Profiler& recording, const Annotation& annotation, Work work) {
+void start(Profiler& recording, Annotation& annotation, Work work) {
   if (annotation.kind == Kind::unrecorded) return;
   recording.push_region(annotation.name, work);
-  if (annotation.kind == Kind::counts_flops) ++library_call::this_thread.enclosing_counters;
+  if (annotation.kind != Kind::counts_flops) return;
+  library_call::ThreadCalls& calls = library_call::this_thread;
+  ++calls.enclosing_counters;
+  annotation.outer_flops_on_lanes = std::exchange(calls.flops_on_lanes, 0);
+}
+
+/// Takes off the flops that calls on lanes have added already. If they have added more, the rest
+/// may yet be counted further out.
+void stop_counting_flops(Annotation& annotation) noexcept {
+  library_call::ThreadCalls& calls = library_call::this_thread;
+  const double twice = std::min(annotation.work.flops, calls.flops_on_lanes);
+  annotation.work.flops -= twice;
+  calls.flops_on_lanes += annotation.outer_flops_on_lanes - twice;
+  if (--calls.enclosing_counters == 0) calls.flops_on_lanes = 0;
 }
 
 void stop(Profiler& recording, Annotation& annotation) noexcept {
   if (annotation.kind == Kind::unrecorded) return;
   library_call::abandon();  // No call can outlast a region around it.
-  if (annotation.kind == Kind::counts_flops) {
-    --library_call::this_thread.enclosing_counters;
-    recording.add_work({0, std::exchange(annotation.flops, 0)});
+  if (annotation.kind == Kind::counts_flops) stop_counting_flops(annotation);
+  if (annotation.work.bytes != 0 || annotation.work.flops != 0) {
+    recording.add_work(std::exchange(annotation.work, {}));
   }
   recording.pop_region();
 }
@@ -103,6 +117,7 @@ void push(Stack stack, std::string_view name, Work work, Kind kind) noexcept try
   annotation.stack = stack;
   annotation.kind = is_in_library_call() ? Kind::unrecorded : kind;
   annotation.is_continued = false;
+  annotation.work = {};
   annotation.name = name;
   start(*recording, annotation, work);
   ++open.depth;
@@ -144,7 +159,12 @@ void add_flops(double flops) noexcept {
   if (of_this_thread == nullptr) return;
   Annotation* const counter = of_this_thread->innermost(
       [](const Annotation& open) { return open.kind == Kind::counts_flops; });
-  if (counter != nullptr) counter->flops += flops;
+  if (counter != nullptr) counter->work.flops += flops;
+}
+
+void add_bytes(Stack stack, double bytes) noexcept {
+  Annotation* const top = of_this_thread != nullptr ? of_this_thread->top_of(stack) : nullptr;
+  if (top != nullptr) top->work.bytes += bytes;
 }
 
 void mark(std::string_view name) noexcept try {

@@ -19,7 +19,7 @@ struct Stack {
 
 enum class Kind {
   plain,
-  counts_flops,  ///< It is given all flops by add_flops(), so library calls within it add no work.
+  counts_flops,  ///< It is given all flops by add_flops(), so the host's library calls add no work.
   unrecorded     ///< It only keeps pushes and pops paired.
 };
 
@@ -38,6 +38,9 @@ bool is_open(Stack stack, Stack since) noexcept;
 
 /// Adds to the innermost annotation that counts flops, if there is one.
 void add_flops(double flops) noexcept;
+
+/// Adds to the innermost annotation on `stack`, if there is one.
+void add_bytes(Stack stack, double bytes) noexcept;
 
 /// Puts an instant on the timeline, if one is being kept.
 void mark(std::string_view name) noexcept;

@@ -18,4 +18,17 @@ bool encloses(const Call& call) noexcept {
   return false;
 }
 
+void end_on_lane(const Call& call, bool succeeded) noexcept {
+  if (this_thread.outermost != &call) return;
+  if (succeeded) started_profiler.load(std::memory_order_relaxed)->add_work(call.work);
+  abandon();
+  if (!succeeded || this_thread.enclosing_counters == 0) return;
+  this_thread.flops_on_lanes += call.work.flops;
+  static std::atomic<bool> has_warned{false};
+  if (has_warned.load(std::memory_order_relaxed) || has_warned.exchange(true)) return;
+  warn(
+      "GPU library calls ran inside PETSc's events or stages, which are timed on the host. Those "
+      "that only queue work seem too fast, and their rates leave out the calls' work.");
+}
+
 }  // namespace laptime::attach::library_call

@@ -16,6 +16,8 @@ struct ThreadCalls {
   alignas(ScopedRegion) char region[sizeof(ScopedRegion)];
   /// Not 0 inside something that counts the flops of all calls within it, as a PETSc event does.
   int enclosing_counters;
+  /// What calls on lanes have added within the innermost of those, which must not add it again.
+  double flops_on_lanes;
 };
 
 extern __thread ThreadCalls this_thread;
@@ -57,5 +59,9 @@ inline void end(const Call& call, bool succeeded) noexcept {
   }
   abandon();
 }
+
+/// The same for a call on a lane. It keeps its work even inside something that counts flops, since
+/// work on a lane goes into no rate of the host's regions.
+void end_on_lane(const Call& call, bool succeeded) noexcept;
 
 }  // namespace laptime::attach::library_call

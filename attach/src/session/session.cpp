@@ -20,6 +20,7 @@
 #include "runtime/file_names.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/saving/complain.hpp"
+#include "runtime/saving/handler_exit.hpp"
 #include "variables.hpp"
 
 namespace laptime::attach {
@@ -140,6 +141,11 @@ void warn(const std::string& warning) noexcept try {
   if (profiler() != nullptr) session.if_made()->warn(warning);
 } catch (const std::bad_alloc&) {
   // Only the warning is lost.
+}
+
+bool may_take_locks() noexcept {
+  return recording_process == getpid() && !detail::is_reentered() &&
+         !detail::handler_exit::is_in_signal_handler();
 }
 
 void save_before_ending(int signal) noexcept {

@@ -23,6 +23,9 @@ void warn(const std::string& warning) noexcept;
 /// Where `laptime run` collects profiles. Null if the program has loaded this library by itself.
 const char* run_folder() noexcept;
 
+/// False in a signal handler, inside laptime and after vfork. It is safe in all of them.
+bool may_take_locks() noexcept;
+
 /// For a process that is about to end without exit(), by `signal` unless that is 0. Safe in a
 /// signal handler and after vfork.
 void save_before_ending(int signal) noexcept;

@@ -127,7 +127,7 @@ void expect_kokkos_steps(const Profile& profile) {
   for (const char* kernel :
        {"f", "physics::Scale", "physics::Scale/physics::Twice", "sum", "prefix"})
     EXPECT_EQ(region_at(profile, {"step", kernel}).calls, 10U) << kernel;
-  EXPECT_EQ(region_at(profile, {"step", "deep_copy x <- Scalar"}).bytes, 10 * 8000);
+  EXPECT_EQ(region_at(profile, {"step", "deep_copy x <- Scalar"}).bytes, 0);
   EXPECT_EQ(region_at(profile, {"step", "deep_copy y <- x"}).bytes, 10 * 2 * 8000);
   EXPECT_EQ(span_calls(profile, "half a step"), 10U);
   EXPECT_EQ(warnings_of(profile), "");
@@ -138,6 +138,31 @@ TEST_F(KokkosRunTests, RegionsKernelsCopiesAndSectionsAreSeen) {
   EXPECT_EQ(result.out, "sum = 1001000\n");
   expect_kokkos_steps(result.profile);
   EXPECT_EQ(region_at(result.profile, {"step", "ddot 3"}).flops, 60);
+}
+
+TEST_F(KokkosRunTests, OnlyCopiesThatMoveTheirSpanHaveBytes) {
+  const Profiled result = profiled("kokkos_subject odd-copies");
+  for (const std::string copy : {"column <- column", "null <- empty", "column <- matrix",
+                                 "matrix <- Scalar", "column <- longer"}) {
+    EXPECT_EQ(region_at(result.profile, {"deep_copy " + copy}).bytes, 0) << copy;
+  }
+  EXPECT_EQ(region_at(result.profile, {"deep_copy other <- column"}).bytes, 2 * 800);
+}
+
+TEST_F(KokkosRunTests, ACopyThatThrowsIsClosed) {
+  const Profiled result = profiled("kokkos_subject odd-copies");
+  EXPECT_EQ(result.out, "caught\ncaught\ncaught\n");
+  EXPECT_EQ(result.sum("deep_copy column <- longer").calls, 3U);
+  for (const char* outermost : {"later", "deep_copy other <- column", "around", "ddot 3"})
+    EXPECT_EQ(region_at(result.profile, {outermost}).calls, 1U) << outermost;
+  EXPECT_TRUE(contains(warnings_of(result.profile), "left by an exception"));
+}
+
+TEST_F(KokkosRunTests, TheProgramsOwnCallbacksAreKept) {
+  const Profiled result = profiled("kokkos_subject own-callback");
+  EXPECT_TRUE(contains(result.out, "step\n"));
+  EXPECT_EQ(result.out, run(Scratch(), "kokkos_subject own-callback").out);
+  EXPECT_TRUE(contains(warnings_of(result.profile), "own Kokkos callbacks were kept"));
 }
 
 TEST_F(KokkosRunTests, TheLibraryIsAToolByItself) {

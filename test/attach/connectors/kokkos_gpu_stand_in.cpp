@@ -27,7 +27,7 @@ void tell(const char* name, Arguments... arguments) {
 }
 
 void copy(Space to, Space from) {
-  tell("kokkosp_begin_deep_copy", to, "a", nullptr, from, "b", nullptr, std::uint64_t{4096});
+  tell("kokkosp_begin_deep_copy", to, "a", &to, from, "b", &from, std::uint64_t{4096});
   tell("kokkosp_end_deep_copy");
 }
 

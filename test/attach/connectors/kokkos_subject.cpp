@@ -18,8 +18,47 @@ struct Scale {
 
 }  // namespace physics
 
+namespace {
+
+void odd_copies() {
+  const Kokkos::View<double*> column("column", 100);
+  const Kokkos::View<double*> longer("longer", 200);
+  const Kokkos::View<double**, Kokkos::LayoutRight> matrix("matrix", 100, 1000);
+  Kokkos::deep_copy(Kokkos::create_mirror_view(column), column);
+  Kokkos::deep_copy(Kokkos::View<double*>("null", 0), Kokkos::View<double*>("empty", 0));
+  Kokkos::deep_copy(column, Kokkos::subview(matrix, Kokkos::ALL, 0));
+  Kokkos::deep_copy(Kokkos::subview(matrix, Kokkos::ALL, 0), 1.0);
+  const auto fail = [&] {
+    try {
+      Kokkos::deep_copy(column, longer);
+    } catch (const std::runtime_error&) {
+      std::puts("caught");
+    }
+  };
+  const Kokkos::View<double*> other("other", 100);
+  fail();
+  Kokkos::parallel_for("later", 1, [](int) {});
+  fail();
+  Kokkos::deep_copy(other, column);
+  Kokkos::Profiling::pushRegion("around");
+  fail();
+  Kokkos::Profiling::popRegion();
+  dot_of_three();
+}
+
+}  // namespace
+
 int main(int count, char** words) {
+  const std::string scenario = count > 1 ? words[1] : "";
+  if (scenario == "own-callback") {
+    Kokkos::Tools::Experimental::set_push_region_callback(
+        [](const char* name) { std::puts(name); });
+  }
   const Kokkos::ScopeGuard kokkos(count, words);
+  if (scenario == "odd-copies") {
+    odd_copies();
+    return 0;
+  }
   constexpr int size = 1000;
   const Kokkos::View<double*> x("x", size);
   const Kokkos::View<double*> y("y", size);

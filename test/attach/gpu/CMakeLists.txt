@@ -46,7 +46,7 @@ function(laptime_add_declarations vendor)
 endfunction()
 
 set(simulated ${PROJECT_SOURCE_DIR}/test/simulated)
-add_library(simulated_gpu SHARED
+add_library(simulated_gpu SHARED simulated_sleep.cpp
   ${simulated}/runtime.cpp ${simulated}/runtime_events.cpp ${simulated}/runtime_streams.cpp)
 laptime_gpu_subject_options(simulated_gpu)
 set(real_libraries "")

@@ -1,6 +1,9 @@
 // `laptime run` on programs whose driver is simulated. Each call's kernel takes a millisecond, and
 // any use of a dead event, stream or context, or of a device pointer, ends the program.
 
+#include <csignal>
+#include <future>
+
 #include "attach/profiled.hpp"
 
 namespace laptime::test {
@@ -64,6 +67,8 @@ TEST(RunCudaTests, DenseCallsHaveTheirShapeWorkAndDeviceTime) {
        {"cublasSaxpy 5000000000", 1e10, 6e10},
        {"cublasDznrm2 100", 400, 1600},
        {"cublasDotEx fp16 100", 200, 400},
+       {"cublasRotEx fp16 100", 600, 800},
+       {"cublasCherkEx complex-int8/complex-fp32 LN 10x4", 8 * 220, 2 * 40 + 8 * 110},
        {"cublasDtrsm RUNU 10x4", 160, 8 * (10 + 80)},
        {"cublasZgemmBatched NC 2x3x4x10", 10 * 8 * 24, 10 * 16 * (8 + 12 + 12)},
        {"cublasSgemmStridedBatched NN 2x3x4x10", 10 * 48, 4 * (8 + 10 * (12 + 12))},
@@ -137,6 +142,58 @@ TEST(RunCudaTests, ReleasingAContextNeverWaits) {
   EXPECT_EQ(result.out, "0 waits\n");
   EXPECT_EQ(result.sum("cublasDaxpy").flops, 30 * 2000);
   EXPECT_TRUE(contains(warnings_of(result.profile), "before their events could be read"));
+}
+
+double device_ms(const Profiled& result, const std::string& name) {
+  const Region row = region_at(result.profile, {name});
+  return row.device ? row.device->total_ms : 0;
+}
+
+// Each takes over 10 s, so they run side by side.
+TEST(RunCudaTests, WaitingEndsOnlyWhenNoCallFinishes) {
+  const auto start = [](const std::string& scenario) {
+    return std::async(std::launch::async, [=] {
+      return profiled(subject("cuda_subject " + scenario), "", "timeout -s KILL 50");
+    });
+  };
+  std::future<Profiled> blocked[]{start("blocked exit"), start("blocked reset")};
+  const Profiled slow = start("slow").get();
+  EXPECT_EQ(lane_times(slow), (LaneTimes{{"cuda:0 stream 1", 11}}));
+  EXPECT_EQ(warnings_of(slow.profile), "");
+  for (std::future<Profiled>& run : blocked) {
+    const Profiled result = run.get();
+    EXPECT_EQ(result.status, 0);
+    EXPECT_EQ(device_ms(result, "cublasDaxpy 10"), 5);
+    EXPECT_EQ(result.sum("cublasDaxpy 11").calls, 6U);
+    EXPECT_TRUE(contains(warnings_of(result.profile), "stopped waiting"));
+  }
+}
+
+TEST(RunCudaTests, AThreadThatGoesOnCallingCannotHoldUpTheExit) {
+  const Profiled result =
+      profiled(subject("cuda_subject busy-thread-at-exit"), "", "timeout -s KILL 50");
+  EXPECT_EQ(result.status, 0);
+  EXPECT_GE(device_ms(result, "cublasDaxpy 1000"), 3);
+}
+
+TEST(RunCudaTests, FinishedCallsKeepTheirTimeWithoutAnExit) {
+  for (const std::string way : {"_exit", "exec", "raise", "handler"}) {
+    SCOPED_TRACE(way);
+    const Profiled result = profiled(subject("cuda_subject leaves " + way));
+    EXPECT_EQ(result.status, way == "raise" ? 128 + SIGTERM : 0);
+    EXPECT_EQ(device_ms(result, "cublasDaxpy 10"), 5);
+    EXPECT_TRUE(contains(warnings_of(result.profile), "1 call(s) have no device time"));
+    EXPECT_FALSE(contains(warnings_of(result.profile), "launch failure"));
+    EXPECT_FALSE(contains(warnings_of(result.profile), "stopped waiting"));
+  }
+}
+
+TEST(RunCudaTests, ALateExitHandlerMayReleaseTheContext) {
+  for (const std::string exiting : {"main", "worker"}) {
+    EXPECT_EQ(lane_times(run_subject("cuda_subject release-at-exit " + exiting)),
+              (LaneTimes{{"cuda:0 default stream", 21}}))
+        << exiting;
+  }
 }
 
 TEST(RunCudaTests, AContextThatEndedUnseenIsKnownByItsId) {

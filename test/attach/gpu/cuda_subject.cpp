@@ -10,10 +10,12 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <iostream>
 
 #include "attach/gpu/simulated_driver.hpp"
 #include "attach/gpu/simulated_handle.hpp"
+#include "attach/gpu/simulated_sleep.hpp"
 
 namespace {
 
@@ -53,6 +55,9 @@ void dense() {
   check(cublasSaxpy_64(h, 5'000'000'000, d, d, 1, d, 1));
   check(cublasDznrm2(h, 100, d, 1, d));
   check(cublasDotEx(h, 100, d, CUDA_R_16F, 1, d, CUDA_R_16F, 1, d, CUDA_R_16F, CUDA_R_32F));
+  check(cublasRotEx(h, 100, d, CUDA_R_16F, 1, d, CUDA_R_16F, 1, d, d, CUDA_R_16F, CUDA_R_32F));
+  check(cublasCherkEx(h, CUBLAS_FILL_MODE_LOWER, N, 10, 4, d, d, CUDA_C_8I, 10, d, d, CUDA_C_32F,
+                      10));
   check(cublasDtrsm(h, CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_UPPER, N, CUBLAS_DIAG_UNIT, 10, 4, d, d,
                     4, d, 10));
   check(cublasZgemmBatched(h, N, CUBLAS_OP_C, 2, 3, 4, d, d, 2, d, 3, d, d, 2, 10));
@@ -200,7 +205,7 @@ void two_devices() {
   leave_context();
   const Nanoseconds before = now();
   check(cuDevicePrimaryCtxReset(1));
-  check(now() - before > from_ms(5));  // Only device 1 was waited for.
+  check(now() - before > from_ms(10));  // Only device 1 was waited for.
   CUcontext current = nullptr;
   check(cuCtxGetCurrent(&current));
   check(current != use_device(0));
@@ -271,6 +276,75 @@ void forks() {
   check(status);
 }
 
+/// One stream finishes its calls. Three on each device never do.
+void blocked() {
+  axpy(new_stream(), 5, 10);
+  for (const int device : {0, 1, 0, 1, 0, 1}) {
+    use_device(device);
+    CUstream stream = new_stream();
+    check(cuda().launch(stream, from_ms(1e9)));
+    axpy(stream, 1, 11);
+    leave_context();
+  }
+  if (details.at(0) != "reset") return;
+  for (const int device : {0, 1}) check(cuDevicePrimaryCtxReset(device));
+}
+
+/// It takes longer than laptime waits for any one call.
+void slow() {
+  CUstream stream = new_stream();
+  for (int call = 0; call < 11; ++call) {
+    check(cuda().launch(stream, from_ms(1000)));
+    axpy(stream);
+  }
+}
+
+void busy_thread_at_exit() {
+  static std::atomic<bool> has_begun{false};
+  std::thread([] {
+    use_device(0);
+    for (CUstream stream = new_stream();; has_begun = true) {
+      axpy(stream, 3);
+      usleep(1000);
+    }
+  }).detach();
+  while (!has_begun) usleep(1000);
+}
+
+/// Five calls have finished when the process leaves, and one never will.
+void leaves() {
+  const std::string& way = details.at(0);
+  CUstream stream = new_stream();
+  axpy(stream, 5, 10);
+  advance(from_ms(100));
+  check(cuda().launch(stream, from_ms(1e9)));
+  if (way == "handler") usleep(200'000);
+  axpy(stream, 1, 11);
+  if (way == "_exit") _exit(0);
+  if (way == "exec") execv("/bin/true", std::array<char*, 2>{std::string("true").data()}.data());
+  if (way == "handler") {
+    // Any use of the driver from here on would show in the report.
+    cuda().fail_always(launch_failure);
+    std::signal(SIGTERM, [](int) { _exit(0); });
+  }
+  std::raise(SIGTERM);
+}
+
+void release_at_exit() {
+  axpy(nullptr);
+  std::atexit([] { check(cuDevicePrimaryCtxRelease(0)); });
+  if (details.at(0) == "main") return axpy(nullptr, 20);
+  std::thread([] {
+    use_device(0);
+    check(cuDevicePrimaryCtxRelease(0));
+    axpy(nullptr, 19);
+    // This is another library's first call.
+    LibraryHandle handle;
+    check(cusolverDnDgesvd(handle, 'A', 'S', 30, 20, d, 30, d, d, 30, d, 20, d, 1, d, d));
+    std::exit(0);
+  }).join();
+}
+
 void fault() {
   axpy(new_stream(), 5);
   cuda().fail_always(launch_failure);
@@ -302,6 +376,11 @@ int main(int count, char** arguments) {
       {"capture", capture},
       {"threads", threads},
       {"forks", forks},
+      {"blocked", blocked},
+      {"slow", slow},
+      {"busy-thread-at-exit", busy_thread_at_exit},
+      {"leaves", leaves},
+      {"release-at-exit", release_at_exit},
       {"fault", fault},
       {"loader-error", pending_loader_error},
       {"no-context", no_context}};
@@ -309,5 +388,5 @@ int main(int count, char** arguments) {
   details.assign(arguments + 2, arguments + count);
   use_device(0);
   scenarios.find(arguments[1])->second();
-  std::cout << cuda().waits() << " waits\n";
+  std::cout << cuda().waits() + polling_sleeps() << " waits\n";
 }
