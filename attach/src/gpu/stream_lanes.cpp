@@ -11,6 +11,7 @@
 #include "engine/lock.hpp"
 #include "gpu/growing_list.hpp"
 #include "gpu/reading.hpp"
+#include "model/caller_state.hpp"
 #include "session/library_call.hpp"
 
 namespace laptime::attach::gpu {
