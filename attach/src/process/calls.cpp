@@ -1,11 +1,13 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "gpu/stream_lanes.hpp"
 #include "model/caller_state.hpp"
 #include "process/routines.hpp"
 #include "runtime/saving/handler_exit.hpp"
+#include "runtime/saving/signal_handlers.hpp"
 #include "session/library_call.hpp"
 
 namespace laptime::attach {
@@ -35,9 +37,13 @@ bool is_fatal(int signal) noexcept {
 
 void save_if_fatal(int signal) noexcept {
   const detail::KeptErrno kept;
-  if (!is_fatal(signal)) return;
-  gpu::read_before_leaving();
-  save_before_ending(signal);
+  const bool dies = is_fatal(signal);
+  // These may go to laptime's own handler, which saves but cannot ask the GPU.
+  const auto& handled = detail::termination_signals;
+  if (dies || std::find(handled.begin(), handled.end(), signal) != handled.end()) {
+    gpu::read_before_leaving();
+  }
+  if (dies) save_before_ending(signal);
 }
 
 bool save_before_leaving(Call& call) noexcept {

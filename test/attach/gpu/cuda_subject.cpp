@@ -334,9 +334,10 @@ void release_at_exit() {
   axpy(nullptr);
   std::atexit([] { check(cuDevicePrimaryCtxRelease(0)); });
   if (details.at(0) == "main") return axpy(nullptr, 20);
-  std::thread([] {
-    use_device(0);
-    check(cuDevicePrimaryCtxRelease(0));
+  CUcontext context = nullptr;
+  check(cuCtxGetCurrent(&context));
+  std::thread([=] {
+    check(cuCtxPushCurrent(context));
     axpy(nullptr, 19);
     // This is another library's first call.
     LibraryHandle handle;
