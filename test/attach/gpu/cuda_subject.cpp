@@ -323,9 +323,11 @@ void leaves() {
   if (way == "_exit") _exit(0);
   if (way == "exec") execv("/bin/true", std::array<char*, 2>{std::string("true").data()}.data());
   if (way == "handler") {
-    // Any use of the driver from here on would show in the report.
-    cuda().fail_always(launch_failure);
-    std::signal(SIGTERM, [](int) { _exit(0); });
+    std::signal(SIGUSR2, [](int) {
+      cuda().fail_always(launch_failure);  // Any use of the driver would now show in the report.
+      _exit(0);
+    });
+    std::raise(SIGUSR2);
   }
   std::raise(SIGTERM);
 }
