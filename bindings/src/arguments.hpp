@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <laptime/profiling/region.hpp>
 #include <string_view>
 
@@ -26,16 +27,23 @@ inline std::string_view unpadded(const char* text, std::size_t length) noexcept 
   return {text, length};
 }
 
-/// An ordinary comparison with NaN would stop a program that traps floating-point exceptions.
-inline double at_least_zero(double amount) noexcept {
-  return std::isgreater(amount, 0.0) ? amount : 0;
+/// `amount` if it lies between 0 and `limit`, and else 0. Comparing a NaN as a number would stop a
+/// program that traps floating-point exceptions. As bits, NaN and all negative numbers are too
+/// large.
+inline double if_below(double limit, double amount) noexcept {
+  const auto bits_of = [](double number) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &number, sizeof bits);
+    return bits;
+  };
+  return bits_of(amount) < bits_of(limit) ? amount : 0;
 }
+
+inline double at_least_zero(double amount) noexcept { return if_below(HUGE_VAL, amount); }
 
 /// One infinite or huge amount would wipe out all the others in its region's sum.
 inline Work work_of(double bytes, double flops) noexcept {
-  const auto usable = [](double amount) {
-    return std::isless(amount, 1e60) ? at_least_zero(amount) : 0;
-  };
+  const auto usable = [](double amount) { return if_below(1e60, amount); };
   return {usable(bytes), usable(flops)};
 }
 
