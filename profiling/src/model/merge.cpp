@@ -81,6 +81,12 @@ void add_region(Region& sum, const Region& more) {
   add_history(sum.history, more.history);
 }
 
+void set_percentiles_of_sum(Region& region) {
+  for (Times* times : {&region.host, region.device ? &*region.device : nullptr}) {
+    if (times != nullptr && !times->histogram.empty()) set_percentiles(*times);
+  }
+}
+
 void add_timer(std::optional<TimerSpans>& sum, const TimerSpans& more) {
   const bool is_first = !sum;
   TimerSpans& spans = is_first ? sum.emplace() : *sum;
@@ -90,6 +96,17 @@ void add_timer(std::optional<TimerSpans>& sum, const TimerSpans& more) {
 }
 
 }  // namespace
+
+void RegionSum::add(const Region& region) {
+  add_region(sum_, region);
+  ++added_;
+}
+
+Region RegionSum::sum() const {
+  Region region = sum_;
+  if (added_ > 1) set_percentiles_of_sum(region);
+  return region;
+}
 
 void Merger::add(const ExecutorProfile& executor, const Visit& visit) {
   add_to_summary(executor);
@@ -120,13 +137,8 @@ void Merger::add_to_summary(const ExecutorProfile& executor) {
   summary_.overhead_ms += executor.overhead_ms;
   summary_.shared_stream |= executor.shared_stream;
   summary_.timeline.stream_per_thread |= executor.timeline.stream_per_thread;
-  HardwareLimits& hardware = summary_.hardware;
-  if (executor.hardware.bandwidth_gbs > 0) {
-    hardware.bandwidth_gbs += (executor.hardware.bandwidth_gbs - hardware.bandwidth_gbs) /
-                              static_cast<double>(++with_bandwidth_);
-  }
-  hardware.cache_bytes = std::max(hardware.cache_bytes, executor.hardware.cache_bytes);
-  hardware.resolution_ms = std::max(hardware.resolution_ms, executor.hardware.resolution_ms);
+  hardware_.add(executor);
+  summary_.hardware = hardware_.limits();
   for (const std::string& warning : executor.warnings) add_warning(warning);
 }
 
@@ -242,10 +254,7 @@ std::vector<Region> Merger::regions_by_entry() const {
   regions.reserve(entries_.size());
   for (const Entry& entry : entries_) {
     Region& region = regions.emplace_back(entry.region);
-    if (!entry.is_sum) continue;
-    for (Times* times : {&region.host, region.device ? &*region.device : nullptr}) {
-      if (times != nullptr && !times->histogram.empty()) set_percentiles(*times);
-    }
+    if (entry.is_sum) set_percentiles_of_sum(region);
   }
   scale_device_totals(regions);
   correct_device_self_times(regions);

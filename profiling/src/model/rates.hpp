@@ -6,6 +6,9 @@
 
 namespace laptime::detail {
 
+/// Whether the row is a copy between the host and a device.
+bool crosses_link(const Row& row, const ExecutorProfile& summary);
+
 /// Sets each row's counts, and its rates where they would be true, and flags spans near the clock's
 /// resolution.
 void add_rates(Section& section);
@@ -16,8 +19,5 @@ std::optional<Rates> span_rates(const Region& span);
 /// The count, the count for each call, the rate and the cost of each unit, with the row's marks.
 /// One that does not apply is empty.
 std::array<std::string, 4> count_cells(const Row& row, const Count& count);
-
-/// "87%", ">peak", "/thread" or nothing, with " c" where the data may fit in the cache.
-std::string describe_limit(const Rates& rates);
 
 }  // namespace laptime::detail
