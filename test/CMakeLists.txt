@@ -5,6 +5,7 @@
 include(GoogleTest)
 
 set(every_backend
+  core/hard_solve_test.cpp
   core/solver_test.cpp
   executors/lane_shared_test.cpp
   executors/lane_stream_test.cpp
@@ -84,6 +85,9 @@ target_link_libraries(laptime_tests PRIVATE laptime::laptime)
 
 if(LAPTIME_BUILD_CLI)
   target_sources(laptime_tests PRIVATE cli/files_test.cpp cli/program_test.cpp cli/report_test.cpp)
+  target_sources(laptime_tests PRIVATE cli/gate_test.cpp cli/solve_test.cpp)
+  set_source_files_properties(cli/solve_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS LAPTIME_HAS_LIBARCHIVE=$<BOOL:${LAPTIME_WITH_LIBARCHIVE}>)
 endif()
 
 if(LAPTIME_WITH_MPI)
