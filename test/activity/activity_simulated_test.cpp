@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "activity/fixture.hpp"
+#include "backends/backends.hpp"
+#include "runtime/kernel_sums.hpp"
 #include "simulated/cupti.hpp"
 
 namespace laptime::test {
@@ -289,6 +291,26 @@ TEST_P(SimulatedActivityTests, WithoutCuptiRegionsWorkAndTheProfileSaysWhy) {
   EXPECT_TRUE(region_at(profile, {"step"}).kernels.empty());
   EXPECT_TRUE(contains(squeezed(printed(profile)), "Kernels were not recorded: another tool"));
   EXPECT_TRUE(simulated::cupti().is_released());
+}
+
+// As under `laptime run`, where a library's call on a lane lies inside a range on the host.
+TEST_P(SimulatedActivityTests, ARegionWithoutAStreamCountsItsLanesKernelsButNotAsItsOwn) {
+  Profiler profiler({"process", "host", ""});
+  detail::kernel_sums::offer_tracer(
+      profiler, [] { return detail::start_tracer(ExecutorKind::cuda, 0, nullptr); });
+  profiler.enable(asking_for_kernels());
+  const Lane lane = profiler.lane("stream", executor->device().make_clock());
+  {
+    const auto range = profiler.region("range");
+    busy(*executor, 1);
+    const auto call = lane.region("call");
+    busy(*executor, 4);
+  }
+  const Profile profile = profiler.profile();
+  EXPECT_TRUE(about(region_at(profile, {"range"}).device.value().total_ms, 5));
+  EXPECT_TRUE(about(region_at(profile, {"range"}).device->self_ms, 1));
+  EXPECT_TRUE(about(region_at(profile, {"range", "call"}).busy_ms, 4));
+  EXPECT_TRUE(about(region_at(profile, {"range", "call"}).idle_ms.value(), 0));
 }
 
 TEST_P(SimulatedActivityTests, AReportAtExitHasTheLastKernels) {
