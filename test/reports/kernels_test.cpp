@@ -7,6 +7,7 @@
 
 #include "model/intervals.hpp"
 #include "model/merge.hpp"
+#include "model/sections.hpp"
 #include "reports/sample.hpp"
 #include "support/checks.hpp"
 
@@ -115,6 +116,28 @@ TEST(KernelReportTests, IdleTimeDecidesWhetherLaunchesAreTheBound) {
   EXPECT_TRUE(is_bound(launching({}, 10)));
   EXPECT_FALSE(is_bound(launching({{"axpy", 1000, 9}}, 1)));
   EXPECT_FALSE(is_bound(launching({{"axpy", 1000, 2}}, 800)));
+}
+
+TEST(KernelReportTests, ARegionTimedByKernelsHasRatesOnlyForWorkThatKernelsDid) {
+  const auto gflops = [](const std::string& own_kernel, double own_flops, const Region& child) {
+    Region range = sample_region("range", 1, 1, {child});
+    range.flops = own_flops + child.flops;
+    range.kernels = {{own_kernel, 1, 1}};
+    range.busy_ms = range.device.emplace().total_ms = 1 + child.busy_ms;
+    const Profile profile = sample_profile({range});
+    const std::optional<detail::Rates> rates = detail::make_sections(profile)[0].rows[0].rates;
+    return rates ? rates->gflops : 0;
+  };
+  Region on_host = sample_region("dgemm", 1);
+  on_host.flops = 6e6;
+  Region on_lane = on_host;
+  on_lane.lane = "stream";
+  on_lane.kernels = {{"gemm", 1, 3}};
+  on_lane.busy_ms = on_lane.device.emplace().total_ms = 3;
+  on_lane.idle_ms = 0;
+  EXPECT_DOUBLE_EQ(gflops("axpy", 2e6, on_lane), 2);
+  EXPECT_EQ(gflops("axpy", 2e6, on_host), 0);
+  EXPECT_EQ(gflops("[copy device to host]", 2e6, on_lane), 0);
 }
 
 TEST(KernelReportTests, ADiffNamesTheKernelThatGotSlower) {

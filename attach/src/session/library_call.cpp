@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "session/kernels.hpp"
+
 namespace laptime::attach::library_call {
 
 __thread ThreadCalls this_thread{};
@@ -26,6 +28,7 @@ void end_on_lane(const Call& call, bool succeeded) noexcept {
   this_thread.flops_on_lanes += call.work.flops;
   static std::atomic<bool> has_warned{false};
   if (has_warned.load(std::memory_order_relaxed) || has_warned.exchange(true)) return;
+  if (kernels::are_recorded()) return;
   warn(
       "GPU library calls ran inside PETSc's events or stages, which are timed on the host. Those "
       "that only queue work seem too fast, and their rates leave out the calls' work.");

@@ -26,6 +26,8 @@ struct LaneWork {
   double link_bytes = 0;
   double fp64_flops = 0;
   double fp32_flops = 0;
+  /// Some of the work, on any lane, was stated by a region that launched nothing to do it.
+  bool has_work_off_device = false;
 
   void add(const Region& region) {
     bytes += region.bytes;
@@ -55,6 +57,16 @@ double without_other_lanes(double all, double of_children, double of_children_on
   return is_same_amount(all, on_other_lanes) ? 0 : all - on_other_lanes;
 }
 
+/// Whether the work that a region states beyond `inside` can have been done by its own kernels.
+/// Copies and fills, whose names are in brackets, do no arithmetic.
+bool launched_its_work(const Region& region, const LaneWork& inside) {
+  const auto computes = [](const KernelTimes& kernel) { return kernel.name.rfind('[', 0) != 0; };
+  if (!is_same_amount(region.flops, inside.flops)) {
+    return std::any_of(region.kernels.begin(), region.kernels.end(), computes);
+  }
+  return is_same_amount(region.bytes, inside.bytes) || !region.kernels.empty();
+}
+
 std::vector<LaneWork> lane_work(const std::vector<Row>& rows, const ExecutorProfile& summary) {
   std::vector<LaneWork> children(rows.size());
   std::vector<LaneWork> on_lane(rows.size());  // Its descendants' work, until a row is reached.
@@ -67,6 +79,12 @@ std::vector<LaneWork> lane_work(const std::vector<Row>& rows, const ExecutorProf
     work.footprint = std::max(work.footprint, (region.bytes - inside.bytes) / calls);
     work.bytes = std::max(without_other_lanes(region.bytes, inside.bytes, work.bytes), 0.0);
     work.flops = std::max(without_other_lanes(region.flops, inside.flops, work.flops), 0.0);
+    work.has_work_off_device = inside.has_work_off_device || !launched_its_work(region, inside);
+    if (is_timed_by_kernels(region)) {
+      // Its time is that of all kernels inside it, on whichever lane, and of nothing on the host.
+      work.bytes = work.has_work_off_device ? 0 : region.bytes;
+      work.flops = work.has_work_off_device ? 0 : region.flops;
+    }
     if (crosses_link(row, summary)) work.link_bytes = work.bytes;
     if (!region.precision.empty()) {
       work.fp64_flops = region.precision == "fp64" ? work.flops : 0;
@@ -77,7 +95,10 @@ std::vector<LaneWork> lane_work(const std::vector<Row>& rows, const ExecutorProf
       counters[name] = without_other_lanes(amount, inside.counters[name], work.counters[name]);
     }
     work.counters = std::move(counters);
-    if (row.parent != Row::no_parent) children[row.parent].add(region);
+    if (row.parent != Row::no_parent) {
+      children[row.parent].add(region);
+      children[row.parent].has_work_off_device |= work.has_work_off_device;
+    }
     if (row.parent_on_lane != Row::no_parent) on_lane[row.parent_on_lane].add(work);
   }
   return on_lane;
