@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bindings/fixture.hpp"
+#include "support/sanitizers.hpp"
 
 namespace laptime::test {
 namespace {
