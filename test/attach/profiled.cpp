@@ -21,6 +21,15 @@ Profiled::Sum Profiled::sum(const std::string& routine) const {
   return sum;
 }
 
+std::string problems_in(const Profile& profile) {
+  std::istringstream warnings(warnings_of(profile));
+  std::string problems;
+  for (std::string warning; std::getline(warnings, warning);) {
+    if (warning.find("peak") == std::string::npos) problems += warning + '\n';
+  }
+  return problems;
+}
+
 Profiled profiled(const std::string& command, const std::string& options,
                   const std::string& before) {
   const Scratch folder;

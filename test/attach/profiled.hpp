@@ -19,6 +19,9 @@ struct Profiled : Outcome {
   Sum sum(const std::string& routine) const;
 };
 
+/// All warnings, apart from those on the machine's peaks.
+std::string problems_in(const Profile& profile);
+
 /// `before` goes in front of `laptime`, as variables or a launcher do.
 Profiled profiled(const std::string& command, const std::string& options = "",
                   const std::string& before = "");

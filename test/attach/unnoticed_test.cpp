@@ -27,9 +27,11 @@ TEST(RunProcessTests, OptionsAfterTheProgramAreItsOwn) {
 TEST(RunProcessTests, DescriptorsAndSignalSettingsAreInherited) {
   for (const std::string show :
        {"ls /proc/self/fd", "grep -E 'Sig(Blk|Ign|Cgt)|Threads' /proc/self/status"}) {
-    const std::string inherited = "trap '' PIPE HUP; exec 7</dev/null; ";
-    EXPECT_EQ(run(Scratch(), inherited + "laptime run -- " + show).out,
-              run(Scratch(), inherited + show).out);
+    const auto shown = [&](const char* runner) {
+      return run(Scratch(), std::string("trap '' PIPE HUP; exec 7</dev/null; ") + runner + show)
+          .out;
+    };
+    EXPECT_EQ(shown("laptime run -- "), shown(""));
   }
 }
 

@@ -47,7 +47,7 @@ std::string peak_cell(const Profile& profile) {
   return detail::describe_limit(detail::make_sections(profile).at(0).rows.at(0).rates.value());
 }
 
-std::string report_of(const Profile& profile) { return squeezed(printed(profile)); }
+std::string roofline_report(const Profile& profile) { return squeezed(printed(profile)); }
 
 TEST(RooflineTests, ARegionGetsItsShareOfTheNearestLimit) {
   EXPECT_EQ(peak_cell(on_cpu(at_rates("dgemm", 5, 160, "fp64"))), "80% fp64");
@@ -55,7 +55,7 @@ TEST(RooflineTests, ARegionGetsItsShareOfTheNearestLimit) {
   EXPECT_EQ(peak_cell(on_cpu(at_rates("daxpy", 70, 6, "fp64"))), "70% memory");
   EXPECT_EQ(peak_cell(on_cpu(at_rates("no bytes", 0, 50, "fp64"))), "25% fp64");
   EXPECT_EQ(peak_cell(on_cpu(at_rates("idle", 0.2, 0))), "<1% memory");
-  EXPECT_TRUE(contains(report_of(on_cpu(at_rates("dgemm", 5, 160, "fp64"))),
+  EXPECT_TRUE(contains(roofline_report(on_cpu(at_rates("dgemm", 5, 160, "fp64"))),
                        "as measured for 4 threads: fp64 200 GFLOP/s."));
 }
 
@@ -63,7 +63,7 @@ TEST(RooflineTests, ADenseRegionHasNoShareUnlessPrecisionAndThreadsAreKnown) {
   for (const char* precision : {"", "fp16"}) {
     const Profile profile = on_cpu(at_rates("gemm", 5, 160, precision));
     EXPECT_EQ(peak_cell(profile), "");
-    EXPECT_TRUE(contains(report_of(profile), "the precision or its peak is not known"));
+    EXPECT_TRUE(contains(roofline_report(profile), "the precision or its peak is not known"));
   }
   Profile profile = on_cpu(at_rates("dgemm", 5, 160, "fp64"));
   profile.executors[0].hardware.gflops.threads = 0;
@@ -74,10 +74,11 @@ TEST(RooflineTests, ADenseRegionHasNoShareUnlessPrecisionAndThreadsAreKnown) {
 TEST(RooflineTests, ARegionThatBeatsAPeakHasNoShareAndTheReportSaysWhy) {
   const Profile tensor = on_gpu(at_rates("dgemm", 100, 19'000, "fp64"));
   EXPECT_EQ(peak_cell(tensor), ">fp64");
-  EXPECT_TRUE(contains(report_of(tensor), "tensor or matrix cores did the work"));
+  EXPECT_TRUE(contains(roofline_report(tensor), "tensor or matrix cores did the work"));
   EXPECT_EQ(peak_cell(on_gpu(at_rates("dgemm", 100, 9000, "fp64"))), "90% fp64");
-  EXPECT_TRUE(contains(report_of(on_cpu(at_rates("copy", 150, 0))), ">memory: beats the measured"));
-  EXPECT_FALSE(contains(report_of(on_cpu(at_rates("copy", 105, 0))), "beats"));
+  EXPECT_TRUE(
+      contains(roofline_report(on_cpu(at_rates("copy", 150, 0))), ">memory: beats the measured"));
+  EXPECT_FALSE(contains(roofline_report(on_cpu(at_rates("copy", 105, 0))), "beats"));
 }
 
 TEST(RooflineTests, DataInTheCacheIsSetAgainstTheCache) {
@@ -146,9 +147,9 @@ TEST(RooflineTests, RanksKeepAnArithmeticShareOnlyIfTheyAgree) {
 
 TEST(RooflineTests, AnUnsteadyProbeIsSaid) {
   Profile profile = on_cpu(at_rates("axpy", 30, 0));
-  EXPECT_FALSE(contains(report_of(profile), "unsteady"));
+  EXPECT_FALSE(contains(roofline_report(profile), "unsteady"));
   profile.executors[0].hardware.unsteady_low_gbs = 23;
-  EXPECT_TRUE(contains(report_of(profile), "unsteady, from 23.0 to 100 GB/s"));
+  EXPECT_TRUE(contains(roofline_report(profile), "unsteady, from 23.0 to 100 GB/s"));
 }
 
 TEST(RooflineTests, JsonAndCsvCarryPeaksAndPrecision) {

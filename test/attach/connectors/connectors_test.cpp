@@ -35,7 +35,7 @@ TEST_F(NvtxRunTests, EveryFormOfRangeEnclosesItsCalls) {
   EXPECT_EQ(region_at(result.profile, {"step"}).flops, 60);
   EXPECT_EQ(region_at(result.profile, {"step", "attributes"}).calls, 10U);
   EXPECT_EQ(region_at(result.profile, {"step", "(unnamed)"}).calls, 10U);
-  EXPECT_EQ(warnings_of(result.profile), "");
+  EXPECT_EQ(problems_in(result.profile), "");
 }
 
 TEST_F(NvtxRunTests, MarksGoOnTheTimeline) {
@@ -89,7 +89,7 @@ TEST_F(NvtxRunTests, TheUsersListenerIsKept) {
   const Profiled result = profiled("nvtx_subject one", "", setting);
   EXPECT_EQ(result.out, "push one/range\npop one\n");
   EXPECT_TRUE(contains(warnings_of(result.profile), setting + " was kept"));
-  EXPECT_EQ(warnings_of(profiled("nvtx_subject one", "--without ranges", setting).profile), "");
+  EXPECT_EQ(problems_in(profiled("nvtx_subject one", "--without ranges", setting).profile), "");
 }
 
 TEST(RoctxRunTests, RangesAreSeenAndPassedOn) {
@@ -130,7 +130,7 @@ void expect_kokkos_steps(const Profile& profile) {
   EXPECT_EQ(region_at(profile, {"step", "deep_copy x <- Scalar"}).bytes, 0);
   EXPECT_EQ(region_at(profile, {"step", "deep_copy y <- x"}).bytes, 10 * 2 * 8000);
   EXPECT_EQ(span_calls(profile, "half a step"), 10U);
-  EXPECT_EQ(warnings_of(profile), "");
+  EXPECT_EQ(problems_in(profile), "");
 }
 
 TEST_F(KokkosRunTests, RegionsKernelsCopiesAndSectionsAreSeen) {

@@ -159,7 +159,7 @@ TEST(RunCudaTests, WaitingEndsOnlyWhenNoCallFinishes) {
   std::future<Profiled> blocked[]{start("blocked exit"), start("blocked reset")};
   const Profiled slow = start("slow").get();
   EXPECT_EQ(lane_times(slow), (LaneTimes{{"cuda:0 stream 1", 11}}));
-  EXPECT_EQ(warnings_of(slow.profile), "");
+  EXPECT_EQ(problems_in(slow.profile), "");
   for (std::future<Profiled>& run : blocked) {
     const Profiled result = run.get();
     EXPECT_EQ(result.status, 0);

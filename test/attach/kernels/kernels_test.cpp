@@ -11,7 +11,7 @@ TEST(RunKernelsTests, ARangeGetsItsDeviceTimeFromItsKernelsWithoutAWait) {
   const Profiled result = with_kernels("ranges");
   ASSERT_EQ(result.status, 0) << result.err;
   EXPECT_EQ(result.out, "1 waits\n");
-  EXPECT_EQ(warnings_of(result.profile), "");
+  EXPECT_EQ(problems_in(result.profile), "");
   const Region main = region_at(result.profile, {"main"});
   EXPECT_NEAR(main.device.value().total_ms, 251, 1e-9);
   EXPECT_NEAR(main.device->self_ms, 1, 1e-9);
@@ -27,7 +27,7 @@ TEST(RunKernelsTests, ARangeGetsItsDeviceTimeFromItsKernelsWithoutAWait) {
 TEST(RunKernelsTests, NothingIsRecordedUnasked) {
   const Profiled result = profiled("simulated_kernels_subject ranges");
   EXPECT_FALSE(region_at(result.profile, {"main"}).device);
-  EXPECT_EQ(warnings_of(result.profile), "");
+  EXPECT_EQ(problems_in(result.profile), "");
 }
 
 TEST(RunKernelsTests, AProgramWithoutRangesStillShowsItsKernels) {
