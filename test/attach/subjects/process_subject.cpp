@@ -66,7 +66,7 @@ void wait_for_signals(bool counts_them) {
 }
 
 void print_state_after_first_call() {
-  dlsym(RTLD_DEFAULT, "no such function");
+  if (dlsym(RTLD_DEFAULT, "no such function") != nullptr) return;
   errno = EDOM;
   std::feclearexcept(FE_ALL_EXCEPT);
   dot_of_three();
