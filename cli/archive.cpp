@@ -34,8 +34,11 @@ class Archive {
       // A name that the C locale cannot spell may still be there in UTF-8.
       const char* path = archive_entry_pathname(entry);
       if (path == nullptr) path = archive_entry_pathname_utf8(entry);
-      if (archive_entry_filetype(entry) == AE_IFREG && path != nullptr && *path != '\0')
-        return path;
+      if (archive_entry_filetype(entry) != AE_IFREG || path == nullptr || *path == '\0') continue;
+      constexpr std::size_t longest_path = 4096;
+      if (std::string_view(path).size() <= longest_path) return path;
+      throw InputError(fmt::format("cannot read {}, {}: a file's name has more than {} bytes",
+                                   input_.name(), format_, longest_path));
     }
     // A gzip file's checksum comes after the archive's end.
     while (input_.read(block_.data(), block_.size()) > 0) {

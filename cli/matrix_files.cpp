@@ -12,25 +12,52 @@ namespace {
 
 using Members = std::vector<std::string>;
 
-std::string stem_of(const std::string& member) { return std::filesystem::path(member).stem(); }
+/// The names of the matrices in an archive are kept, so their number is limited.
+constexpr std::size_t most_matrices = 10'000;
+
+bool ends_in(const std::filesystem::path& member, std::initializer_list<std::string_view> endings) {
+  const std::string ending = detail::lower_case(member.extension().native());
+  return std::find(endings.begin(), endings.end(), ending) != endings.end();
+}
+
+bool is_compressed(const std::string& member) {
+  return ends_in(member, {".gz", ".bz2", ".xz", ".zst"});
+}
+
+std::filesystem::path uncompressed_name(const std::string& member) {
+  const std::filesystem::path path(member);
+  return is_compressed(member) ? path.stem() : path.filename();
+}
+
+std::string stem_of(const std::string& member) { return uncompressed_name(member).stem(); }
+
+/// Describes a member that is named like a matrix but cannot be read; null for any other.
+const char* unread_form(const std::string& member) {
+  const std::filesystem::path name = uncompressed_name(member);
+  if (name.native().rfind('.', 0) == 0) return nullptr;
+  if (ends_in(name, {".rb", ".hb", ".rua", ".rsa"}))
+    return "a Harwell-Boeing or Rutherford-Boeing file, so download the Matrix Market version";
+  if (is_compressed(member) && ends_in(name, {".mtx"}))
+    return "a file that is compressed again, so unpack the archive";
+  return nullptr;
+}
+
+/// NAME/NAME.mtx, as the SuiteSparse collection has it.
+bool is_named_for_its_folder(const std::string& member) {
+  return stem_of(member) == std::filesystem::path(member).parent_path().filename().native();
+}
 
 /// Leaves out the "._" twins that macOS adds.
 bool is_matrix_market_member(const std::filesystem::path& member) {
-  return detail::lower_case(member.extension().native()) == ".mtx" &&
-         member.filename().native().front() != '.';
+  return ends_in(member, {".mtx"}) && member.filename().native().front() != '.';
 }
 
 /// In the SuiteSparse collection, NAME_B.mtx with a capital is a second matrix.
 bool is_rhs_member(const std::string& member) {
-  if (!is_matrix_market_member(member)) return false;
+  if (!is_matrix_market_member(member) || is_named_for_its_folder(member)) return false;
   const std::string stem = stem_of(member);
   const std::string last_word = stem.substr(stem.rfind('_') + 1);
   return last_word == "b" || last_word == "rhs";
-}
-
-/// NAME/NAME.mtx, as the SuiteSparse collection has it.
-bool is_named_for_its_folder(const std::filesystem::path& member) {
-  return member.stem() == member.parent_path().filename();
 }
 
 /// The lower, the likelier that a member is the matrix.
@@ -45,19 +72,44 @@ bool accompanies(const std::string& other, const std::string& matrix) {
          stem_of(other).rfind(stem_of(matrix) + '_', 0) == 0;
 }
 
-std::string listed(const Members& members) {
-  constexpr std::size_t most = 5;
-  std::string text;
-  for (std::size_t index = 0; index < std::min(members.size(), most); ++index)
-    text.append(index == 0 ? "" : ", ").append(members[index]);
-  if (members.size() > most) text += fmt::format(" and {} more", members.size() - most);
-  return members.empty() ? "no files" : text;
+/// The first few of any number of members, for a message.
+class Listing {
+ public:
+  void add(const std::string& member) {
+    constexpr std::size_t longest = 100;
+    if (++size_ > most) return;
+    text_.append(size_ == 1 ? "" : ", ")
+        .append(member.size() > longest ? "..." + member.substr(member.size() - longest) : member);
+  }
+
+  std::size_t size() const { return size_; }
+
+  std::string text() const {
+    if (size_ > most) return fmt::format("{} and {} more", text_, size_ - most);
+    return size_ == 0 ? "no files" : text_;
+  }
+
+ private:
+  static constexpr std::size_t most = 5;
+
+  std::string text_;
+  std::size_t size_ = 0;
+};
+
+[[noreturn]] void refuse_archive(const detail::Source& input, const std::string& fault,
+                                 const Listing& members) {
+  throw InputError(
+      fmt::format("{} is an archive with {}; it holds {}", input.name(), fault, members.text()));
 }
 
-[[noreturn]] void refuse_archive(const detail::Source& input, const char* fault,
-                                 const Members& members) {
-  throw InputError(
-      fmt::format("{} is an archive with {}; it holds {}", input.name(), fault, listed(members)));
+/// Refuses an archive whose real matrix cannot be read, or one of its companions would be solved.
+void refuse_unread_matrix(const detail::Source& input, const Members& matrices,
+                          const std::string& chosen, const Listing& all) {
+  for (const std::string& member : matrices) {
+    const char* const form = unread_form(member);
+    if (form != nullptr && (chosen.empty() || accompanies(chosen, member)))
+      refuse_archive(input, fmt::format("its matrix in {}", form), all);
+  }
 }
 
 }  // namespace
@@ -66,7 +118,8 @@ MatrixFile read_matrix_file(const std::string& path) {
   detail::FileSource input(path);
   MatrixFile found;
   bool is_archive = true;
-  Members all;
+  Listing all;
+  Members matrices;
   // The archive is read once, so the likeliest member so far is read before the others are known.
   std::exception_ptr failure;
   for_each_file_in(input, [&](const std::string& member, detail::Source& file) {
@@ -75,7 +128,11 @@ MatrixFile read_matrix_file(const std::string& path) {
       found.matrix = detail::read_matrix(file);
       return;
     }
-    all.push_back(member);
+    all.add(member);
+    if (is_matrix_market_member(member) || unread_form(member) != nullptr)
+      matrices.push_back(member);
+    if (matrices.size() > most_matrices)
+      refuse_archive(input, "too many matrices, so unpack the one to solve", all);
     if (!is_matrix_market_member(member)) return;
     if (!found.member.empty() && matrix_rank(found.member) <= matrix_rank(member)) return;
     found.member = member;
@@ -88,12 +145,13 @@ MatrixFile read_matrix_file(const std::string& path) {
     }
   });
   if (!is_archive) return found;
+  refuse_unread_matrix(input, matrices, found.member, all);
   if (found.member.empty()) refuse_archive(input, "no Matrix Market file (.mtx)", all);
-  Members candidates;
-  for (const std::string& member : all) {
+  Listing candidates;
+  for (const std::string& member : matrices) {
     if (!is_matrix_market_member(member)) continue;
     if (member == found.member || !accompanies(member, found.member)) {
-      candidates.push_back(member);
+      candidates.add(member);
     } else if (is_rhs_member(member) && found.rhs_member.empty()) {
       found.rhs_member = member;
     }
@@ -107,15 +165,15 @@ MatrixFile read_matrix_file(const std::string& path) {
 RhsFile read_rhs_file(const std::string& path, Index column) {
   detail::FileSource input(path);
   RhsFile found;
-  Members all;
-  Members candidates;
+  Listing all;
+  Listing candidates;
   for_each_file_in(input, [&](const std::string& member, detail::Source& file) {
-    all.push_back(member);
+    all.add(member);
     if (!member.empty() && !is_rhs_member(member)) return;
-    candidates.push_back(member);
+    candidates.add(member);
     if (candidates.size() == 1) found = {detail::read_column(file, column), member};
   });
-  if (candidates.empty()) refuse_archive(input, "no right-hand side (NAME_b.mtx)", all);
+  if (candidates.size() == 0) refuse_archive(input, "no right-hand side (NAME_b.mtx)", all);
   if (candidates.size() > 1)
     refuse_archive(input, "several right-hand sides, so unpack the one to use", candidates);
   return found;

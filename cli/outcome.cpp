@@ -66,8 +66,12 @@ void print_outcome(const SolveResult& result, const SolverOptions& options) {
   const std::string outcome =
       result.converged() ? "converged in"
                          : fmt::format("not converged: {} after", to_string(result.reason));
-  print_field("result", fmt::format("{} {} iterations, relative residual {:.2e}", outcome,
-                                    result.iterations, result.relative_residual));
+  const std::string caveat =
+      !result.converged() && result.relative_residual <= options.tolerance
+          ? fmt::format(", but row-scaled residual {:.2e}", result.row_scaled_residual)
+          : "";
+  print_field("result", fmt::format("{} {} iterations, relative residual {:.2e}{}", outcome,
+                                    result.iterations, result.relative_residual, caveat));
   if (result.converged()) return;
   if (gave_up(result) && std::isfinite(result.relative_residual))
     print_field("solution", "the best iterate, not the last");

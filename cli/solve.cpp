@@ -10,6 +10,7 @@
 #include "peaks/executor_peaks.hpp"
 #include "problem.hpp"
 #include "progress.hpp"
+#include "runtime/environment.hpp"
 #include "solve.hpp"
 
 namespace laptime::cli {
@@ -68,11 +69,13 @@ class TimedSolve {
                        {"rows", matrix_.rows()},
                        {"nonzeros", matrix_.nonzeros()},
                        {"input_digest", input_digest(problem)},
+                       {"tolerance", arguments.solver.tolerance},
                        {"converged", false}};
   }
 
   ExitStatus run() {
     start_autosave();
+    share_metadata();
     SolveResult result;
     try {
       result = solve();
@@ -104,9 +107,14 @@ class TimedSolve {
     options.exact_names = true;
     options.at_end = false;
     autosave_.emplace(executor_.profiler(), options);
-    autosave_->set_metadata(facts_.metadata);
   } catch (const Error& error) {
     print_error(std::string(error.what()) + ": the outputs are saved only at the end");
+  }
+
+  /// Gives the metadata so far to the profiles that are saved elsewhere.
+  void share_metadata() {
+    if (autosave_) autosave_->set_metadata(facts_.metadata);
+    detail::environment::set_metadata(facts_.metadata);
   }
 
   SolveResult solve() {
@@ -120,7 +128,7 @@ class TimedSolve {
     Solver solver(matrix_, solver_options);
     facts_.metadata["solver"] = to_string(solver.method());
     facts_.metadata["preconditioner"] = to_string(solver.preconditioner());
-    if (autosave_) autosave_->set_metadata(facts_.metadata);
+    share_metadata();
     print_field("solver", fmt::format("{}, preconditioner {}", to_string(solver.method()),
                                       to_string(solver.preconditioner())));
 
@@ -161,10 +169,8 @@ class TimedSolve {
   }
 
   Profile final_profile() {
-    if (autosave_) {
-      autosave_->stop_intervals();
-      autosave_->set_metadata(facts_.metadata);
-    }
+    if (autosave_) autosave_->stop_intervals();
+    share_metadata();
     Profile all = facts_;
     all.executors = executor_.profile().executors;
     all.executors[0].run->ended = "exit";

@@ -33,6 +33,16 @@ void shorten_attached_label(Profile& profile) {
   }
 }
 
+/// The texts that the processes have for each key of their metadata.
+using MetadataTexts = std::map<std::string, std::set<std::string>>;
+
+/// Lists all values where the processes disagree, so that their order does not matter.
+void list_clashing_metadata(Profile& profile, const MetadataTexts& metadata) {
+  for (const auto& [key, texts] : metadata) {
+    if (texts.size() > 1) profile.metadata[key] = fmt::format("{}", fmt::join(texts, ", "));
+  }
+}
+
 }  // namespace
 
 RunFolder::RunFolder() {
@@ -53,10 +63,14 @@ RunFolder::~RunFolder() {
 
 Profile RunFolder::merged(std::vector<std::string>& warnings) const {
   Profile all;
+  MetadataTexts metadata;
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_, error)) {
     try {
-      if (is_saved_profile(entry.path())) all.append(Profile::load(entry.path()));
+      if (!is_saved_profile(entry.path())) continue;
+      Profile process = Profile::load(entry.path());
+      for (const auto& [key, value] : process.metadata) metadata[key].insert(value.text());
+      all.append(std::move(process));
     } catch (const InputError& problem) {
       warnings.push_back(fmt::format("One process is missing: {}.", problem.what()));
     }
@@ -86,6 +100,7 @@ Profile RunFolder::merged(std::vector<std::string>& warnings) const {
   std::stable_sort(executors.begin(), executors.end(),
                    [&](const auto& left, const auto& right) { return birth(left) < birth(right); });
   shorten_attached_label(all);
+  list_clashing_metadata(all, metadata);
   return all;
 }
 

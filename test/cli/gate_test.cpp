@@ -93,6 +93,15 @@ TEST_F(GateTests, RunComparesTheRegionsThatTheCommandsRecord) {
       diff("--run '" + solve + "8' '" + solve + "16' --max-seconds 0.001 --format json", 0).out;
   EXPECT_TRUE(contains(out, R"("path":"solve > iteration")"));
   EXPECT_TRUE(contains(out, "The warm-up took all the time"));
+  EXPECT_TRUE(contains(out, "the inputs differ"));
+}
+
+TEST_F(GateTests, RunSeesEverySolveOfACommand) {
+  const std::string solve = "laptime solve --executor host poisson2d:8";
+  const std::string twice = solve + "; " + solve;
+  const Outcome outcome =
+      diff("--run '" + twice + "' '" + twice + " --tolerance 0.1' --max-seconds 0.001 --strict", 4);
+  EXPECT_TRUE(contains(squeezed(outcome.out), "tolerances differ: 1e-08 before, 0.1, 1e-08 after"));
 }
 
 TEST_F(GateTests, AFailingCommandStopsTheRuns) {

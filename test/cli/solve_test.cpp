@@ -75,6 +75,8 @@ TEST_F(SolveCommandTests, SaysThatItScaledTheRows) {
   write_matrix("b.mtx", "array real general\n2 1\n1e30\n0\n");
   EXPECT_TRUE(contains(solve("a.mtx --rhs b.mtx --solution x.mtx"), "the rows were scaled"));
   expect_solution(1, 0.5);
+  EXPECT_TRUE(contains(solve("a.mtx --rhs b.mtx --max-iterations 1", 1),
+                       ", but row-scaled residual 5.00e-01"));
 }
 
 TEST_F(SolveCommandTests, TheToleranceThatItSuggestsIsReached) {
@@ -140,6 +142,32 @@ TEST_F(SolveCommandTests, AnArchiveThatWillNotDoIsExplained) {
   EXPECT_TRUE(contains(solve("cut.tgz", 2), "the gzip file is cut off"));
   EXPECT_TRUE(contains(solve("cut.tar", 2), "cannot read cut.tar, a tar archive"));
   EXPECT_TRUE(contains(solve("one.tar --rhs one.tar", 2), "no right-hand side"));
+}
+
+TEST_F(SolveCommandTests, AMatrixThatCannotBeReadIsNotPassedOver) {
+  shell(
+      "mkdir g hb && gzip < toy/toy.mtx > g/g.mtx.gz && cp toy/toy.mtx g/g_M.mtx && "
+      "touch hb/hb.rb && tar cf g.tar g && tar cf hb.tar hb");
+  EXPECT_TRUE(contains(solve("g.tar", 2), "compressed again"));
+  EXPECT_TRUE(contains(solve("hb.tar", 2), "Rutherford-Boeing"));
+}
+
+TEST_F(SolveCommandTests, AMatrixMayBeNamedLikeARightHandSide) {
+  shell(
+      "mkdir x_b && cp toy/toy.mtx x_b/x_b.mtx && cp toy/toy_b.mtx x_b/x_b_b.mtx && "
+      "tar cf x.tar x_b");
+  solve("x.tar --rhs x.tar --solution x.mtx");
+  expect_solution(1, 1);
+}
+
+TEST_F(SolveCommandTests, LongNamesInAnArchiveGiveAShortMessage) {
+  for (const std::size_t length : {3000, 5000}) {
+    shell("tar cf long.tar --transform s/toy_names/" + std::string(length, 'a') +
+          "/ toy/toy_names.txt");
+    const std::string message = solve("long.tar", 2);
+    EXPECT_LT(message.size(), 500U);
+    EXPECT_EQ(message.find("more than 4096 bytes") != std::string::npos, length > 4096);
+  }
 }
 #else
 TEST_F(SolveCommandTests, WithoutLibarchiveAnArchiveIsNamed) {

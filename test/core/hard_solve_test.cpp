@@ -53,6 +53,14 @@ System pure_neumann() {
   return system;
 }
 
+/// A rod with free ends and a load on the first node, which no x balances.
+System floating_rod(Index nodes) {
+  System system = rod(nodes);
+  system.matrix.values.front() = system.matrix.values.back() = 1;
+  std::fill(system.b.begin() + 1, system.b.end(), 0);
+  return system;
+}
+
 System saddle_point() { return {dense({{2, -1, 1}, {-1, 2, 0}, {1, 0, 0}}), {0, 0, 1}}; }
 
 double relative_residual(const System& system, const std::vector<double>& x) {
@@ -115,6 +123,65 @@ TEST_P(HardSolveTests, OnlyThePenaltyRowsSolvedIsNotConverged) {
   EXPECT_EQ(solved.reason, StopReason::iteration_limit);
   EXPECT_LE(solved.relative_residual, 1e-8);
   EXPECT_NEAR(solved.row_scaled_residual, 0.5, 1e-9);
+}
+
+TEST_P(HardSolveTests, AnXThatRunsAwayIsNotExcusedByRounding) {
+  System system = floating_rod(10);
+  CsrData& matrix = system.matrix;
+  matrix.rows = matrix.columns = 11;
+  matrix.column_indices.push_back(10);
+  matrix.values.push_back(1e30);
+  matrix.row_offsets.push_back(matrix.row_offsets.back() + 1);
+  system.b.push_back(1e30);
+  for (const Method method : {Method::automatic, Method::gmres})
+    EXPECT_FALSE(solve(system, options_for(method)).converged());
+}
+
+TEST_P(HardSolveTests, UnevenRowsMayLagBehindButNotBehindAPenalty) {
+  const auto start_near_solution = [&](double large) {
+    const auto executor = create();
+    Vector x(executor, std::vector{1.0, 1 + 1e-6});
+    return Solver(Csr(executor, dense({{large, 0}, {0, 1}})))
+        .solve(Vector(executor, std::vector{large, 1.0}), x);
+  };
+  const SolveResult uneven = start_near_solution(1e3);
+  EXPECT_TRUE(uneven.converged());
+  EXPECT_EQ(uneven.iterations, 0);
+  EXPECT_GT(uneven.row_scaled_residual, 1e-7);
+  EXPECT_LT(start_near_solution(1e9).row_scaled_residual, 1e-7);
+}
+
+TEST_P(HardSolveTests, GmresMayLeaveAPlateau) {
+  const System system{dense({{6, -3, 1, 4, 4, -3, 3, 4},
+                             {1, 5, 0, -2, -2, -2, 1, 3},
+                             {-3, -3, 5, -2, 1, 2, 4, 0},
+                             {-2, 3, 3, 3, -2, -3, -3, -2},
+                             {4, 4, 2, 1, 6, 0, 0, 2},
+                             {-4, -2, -4, 3, 4, 6, -1, 4},
+                             {1, 1, 2, 3, 4, -3, 3, 3},
+                             {-3, -2, 0, -3, -3, -3, -2, 5}}),
+                      std::vector<double>(8, 1)};
+  SolverOptions options = options_for(Method::gmres, Preconditioner::jacobi);
+  options.restart = 3;
+  const Solved solved = solve(system, options);
+  EXPECT_TRUE(solved.converged());
+  EXPECT_GT(solved.estimates.at(500), 0.999 * solved.estimates.at(330));
+}
+
+TEST_P(HardSolveTests, WithoutAToleranceTheEstimateNeverUnderflows) {
+  SolverOptions options = options_for(Method::cg);
+  options.tolerance = 0;
+  options.max_iterations = 600;
+  const Solved solved = solve({poisson2d(7), std::vector<double>(49, 0.1)}, options);
+  EXPECT_EQ(solved.reason, StopReason::iteration_limit);
+  EXPECT_GT(*std::min_element(solved.estimates.begin(), solved.estimates.end()), 1e-130);
+  EXPECT_LT(solved.relative_residual, 1e-14);
+}
+
+TEST_P(HardSolveTests, TheBestIterateDoesNotGrowForNoGain) {
+  const Solved solved = solve(floating_rod(3), {});
+  EXPECT_FALSE(solved.converged());
+  for (const double value : solved.x) EXPECT_LT(std::abs(value), 1e3);
 }
 
 TEST_P(HardSolveTests, AHopelessSolveStopsEarlyWithItsBestIterate) {

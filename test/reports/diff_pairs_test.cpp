@@ -74,7 +74,7 @@ TEST(DiffPairsTests, StartsNoPairThatWouldNotFit) {
   EXPECT_EQ(diff.verdict, DiffVerdict::inconclusive);
   EXPECT_TRUE(contains(printed(diff), "Time was up after 12 pair(s)."));
   for (const int most_pairs : {0, 1}) {
-    EXPECT_EQ(wild.diff(9, most_pairs).verdict, DiffVerdict::inconclusive);
+    EXPECT_EQ(wild.diff(9, most_pairs).verdict, DiffVerdict::regressed);
     EXPECT_EQ(wild.runs, 2 * (most_pairs + 1));
   }
 }

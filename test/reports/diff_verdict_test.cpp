@@ -59,6 +59,12 @@ TEST(DiffVerdictTests, NoOutlierHidesARegression) {
       {{100, 101, 99, 100, 100}, {130, 131, 129, 900, 600}},
       {{100, 101, 99, 100, 1e9}, {130, 131, 129, 130, 130}},
       {{100, 101, 99, 100, 400}, {130, 131, 129, 130, 600}},
+      {{100, 101, 99, 100, 130}, {130, 131, 129, 130, 130}},
+      {{100, 101, 99, 100, 100}, {130, 131, 129, 130, 100}},
+      {{100.5, 99.5, 130}, {130, 131, 129}},
+      {{100.5, 99.5}, {130, 900}},
+      {{100, 900}, {130.5, 129.5}},
+      {{100}, {130.5, 129.5, 900}},
       {{100.5, 99.5, 100}, {130.5, 129.5, 600}}};
   for (const auto& [before, after] : cases) {
     const Diff diff = compare(solves_taking(before), solves_taking(after));
@@ -87,6 +93,8 @@ TEST(DiffVerdictTests, APassNeedsEvidence) {
   EXPECT_EQ(verdict_on({40, 50, 60, 70, 55}), DiffVerdict::passed);
   EXPECT_EQ(verdict_on({104, 106, 103, 105, 106}), DiffVerdict::inconclusive);
   EXPECT_EQ(verdict_on({100, 100, 100, 200, 200}), DiffVerdict::inconclusive);
+  EXPECT_EQ(verdict_on({100, 900}), DiffVerdict::inconclusive);
+  EXPECT_EQ(verdict_on({90, 900}), DiffVerdict::inconclusive);
 
   const std::vector<Profile> noisy = solves_taking({70, 130, 100, 85, 115});
   EXPECT_EQ(verdict_line(compare(noisy, noisy)),
@@ -145,6 +153,55 @@ TEST(DiffVerdictTests, ASolveThatGaveUpProvesNothing) {
   EXPECT_EQ(compare(gave_up, gave_up).verdict, DiffVerdict::passed);
   EXPECT_EQ(compare(solves_of({{"converged", false}, {"iterations", 9}}), gave_up).verdict,
             DiffVerdict::inconclusive);
+}
+
+TEST(DiffVerdictTests, ASolveThatStoppedEarlyIsNotFaster) {
+  std::vector<Profile> after = solves_taking({6, 6, 6});
+  EXPECT_EQ(compare(steady_solves(), after).regions.at(0).kind, RegionChange::Kind::faster);
+  for (Profile& run : after) run.metadata["converged"] = false;
+  EXPECT_EQ(compare(steady_solves(), after).regions.at(0).kind, RegionChange::Kind::unknown);
+}
+
+TEST(DiffVerdictTests, ALooserToleranceProvesNothing) {
+  const auto line_for = [](const char* key, double before, double after) {
+    return verdict_line(compare(solves_of({{key, before}}), solves_of({{key, after}})));
+  };
+  EXPECT_EQ(line_for("tolerance", 1e-8, 1e-7), "inconclusive: the tolerances differ");
+  EXPECT_EQ(line_for("relative_residual", 1e-9, 1e-2), "inconclusive: the residuals differ");
+  EXPECT_TRUE(contains(line_for("relative_residual", 1e-16, 9e-9), "passed"));
+}
+
+TEST(DiffVerdictTests, AWallTimeThatGrewDoesNotPass) {
+  const auto lasting = [](double ms) {
+    return steady_solves_with([&](Profile& run) { run.executors[0].run.emplace().wall_ms = ms; });
+  };
+  const Diff diff = compare(lasting(120), lasting(1200));
+  EXPECT_EQ(verdict_line(diff), "inconclusive: the wall time grew by 900%, but no region did");
+  EXPECT_TRUE(diff.regressions(0).empty());
+  EXPECT_EQ(compare(lasting(120), lasting(123)).verdict, DiffVerdict::passed);
+  EXPECT_EQ(compare(lasting(120), lasting(1200), {5, "solve"}).verdict, DiffVerdict::passed);
+}
+
+TEST(DiffVerdictTests, AMainRegionMustBeEnteredInEveryRun) {
+  const auto before = repeats_of({{"setup", 10}, {"solve", 100}});
+  auto after = before;
+  after[0] = after[2] = sample_profile({sample_region("setup", 10)});
+  EXPECT_TRUE(contains(verdict_line(compare(before, after)),
+                       "inconclusive: \"solve\" vanished in 2 of 3 runs"));
+  EXPECT_FALSE(contains(printed(compare(after, after)), "vanished"));
+  after = before;
+  for (Profile& run : after) {
+    run.executors[0].regions[1].calls = 0;
+    run.executors[0].regions[1].host.total_ms = 0;
+  }
+  EXPECT_EQ(verdict_line(compare(before, after)), "inconclusive: \"solve\" vanished");
+}
+
+TEST(DiffVerdictTests, ALargeGainExcusesNoLargeSlowdown) {
+  EXPECT_EQ(compare(repeats_of({{"read", 10'000}, {"solve", 200}}),
+                    repeats_of({{"read", 5000}, {"solve", 600}}))
+                .verdict,
+            DiffVerdict::regressed);
 }
 
 TEST(DiffVerdictTests, DifferentInputsProveNothing) {

@@ -18,9 +18,13 @@ class BestIterate {
   const double* data() const noexcept { return best_.data(); }
   double residual() const noexcept { return best_residual_; }
 
+  /// On a singular matrix x can grow without limit for a gain that is only rounding, so a small
+  /// gain does not count.
+  bool is_beaten_by(double residual) const noexcept { return residual < 0.99 * best_residual_; }
+
   /// Takes an iterate whose residual was recomputed.
   void offer(const Operations& ops, const double* x, double residual) {
-    if (!(residual < best_residual_)) return;
+    if (!is_beaten_by(residual)) return;
     ops.copy(best_.data(), x);
     best_residual_ = residual;
   }
@@ -45,7 +49,7 @@ class BestIterate {
   void check_candidate(const Recompute& residual_of) {
     if (std::exchange(estimate_, none) == none) return;
     const double residual = residual_of(candidate_.data());
-    if (!(residual < best_residual_)) return;
+    if (!is_beaten_by(residual)) return;
     std::swap(best_, candidate_);
     best_residual_ = residual;
   }

@@ -15,6 +15,10 @@ constexpr double row_scaled_slack = 10;
 /// Rounding x alone leaves a row-scaled residual of up to about this times |x|.
 constexpr double rounding_of_x = 16 * std::numeric_limits<double>::epsilon();
 
+/// A method's estimate falls on long after x has stopped changing, and once its squares underflow
+/// the steps are garbage. So a cycle ends when the estimate has fallen by this factor.
+constexpr double deepest_fall = 1e-80;
+
 std::unique_ptr<KrylovMethod> make_method(Method method, const Workspace& workspace) {
   if (method == Method::cg) return make_cg(workspace.ops);
   if (method == Method::bicgstab) return make_bicgstab(workspace.ops);
@@ -90,7 +94,7 @@ class Solve final : private Cycle {
   /// Leaves the best iterate in x.
   StopReason give_up(StopReason reason) {
     best_.check_candidate([&](const double* kept) { return residual_of(kept, ops_.scratch()); });
-    if (!std::isfinite(best_.residual()) || residual_ <= best_.residual()) return reason;
+    if (!std::isfinite(best_.residual()) || best_.is_beaten_by(residual_)) return reason;
     ops_.copy(x, best_.data());
     return measure() ? StopReason::converged : reason;
   }
@@ -152,8 +156,13 @@ class Solve final : private Cycle {
     measure_row_scaled();
     const double residual = result_.row_scaled_residual;
     if (residual <= row_scaled_slack * tolerance_) return true;
-    return result_.relative_residual <= tolerance_ &&
-           residual * row_scaled_.norm <= rounding_of_x * ops_.careful_norm(x);
+    // The cap keeps an x that has run away from excusing itself by its own size.
+    const double cap = std::sqrt(tolerance_);
+    if (!(result_.relative_residual <= tolerance_ && residual <= cap)) return false;
+    // Rows that are merely uneven leave the two residuals fairly close. A penalty puts them far
+    // apart, however good the start was.
+    if (!result_.rows_scaled_after && residual * cap <= result_.relative_residual) return true;
+    return residual * row_scaled_.norm <= rounding_of_x * ops_.careful_norm(x);
   }
 
   const Yardstick& yardstick() const { return ops_.scales_rows() ? row_scaled_ : plain_; }
@@ -190,7 +199,7 @@ class Solve final : private Cycle {
     estimate_ = yardstick().relative(norm);
     has_stepped_ = true;
     count_iteration();
-    if (!std::isfinite(estimate_) || estimate_ <= tolerance_ ||
+    if (!std::isfinite(estimate_) || estimate_ <= std::max(tolerance_, deepest_fall * residual_) ||
         result_.iterations >= max_iterations_)
       return false;
     if (spare == nullptr) return true;

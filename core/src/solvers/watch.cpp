@@ -22,6 +22,9 @@ double come_back_for(const SolverOptions& options) {
 /// Restarts without progress before a solve has stagnated.
 constexpr int most_idle_restarts = 50;
 
+/// Restarted GMRES can gain as little as 1e-8 a restart on a plateau, and then leave it.
+constexpr double standstill_gain = 1e-12;
+
 /// Just above the tolerance, rounding alone may yet meet it.
 constexpr double close_to_tolerance = 10;
 constexpr int most_idle_restarts_when_close = 2000;
@@ -44,15 +47,23 @@ std::optional<StopReason> Watch::at_restart(int iterations, double residual) {
   if (seen_.start == 0) seen_.start = std::max(residual, 1.0);
   if (residual > runaway_growth * seen_.start) return StopReason::diverged;
   if (is_progress(iterations, residual)) {
-    seen_ = {seen_.start, {residual, iterations}, {residual, iterations}, 0, std::nullopt};
+    seen_ = {seen_.start, {residual, iterations}, {residual, iterations},
+             0,           std::nullopt,           residual};
     return std::nullopt;
   }
   // A lower estimate has now proved false.
   seen_.estimated.residual = seen_.recomputed.residual;
+  ++seen_.still_restarts;
+  if (residual < seen_.lowest * (1 - standstill_gain)) {
+    seen_.lowest = residual;
+    seen_.still_restarts = 0;
+  }
   const bool is_close = seen_.recomputed.residual < close_to_tolerance * tolerance_;
   if (++seen_.idle_restarts < (is_close ? most_idle_restarts_when_close : most_idle_restarts))
     return std::nullopt;
-  return without_progress(residual);
+  const bool may_leave_plateau = !demands_pace_ && seen_.still_restarts < most_idle_restarts &&
+                                 iterations - seen_.recomputed.iterations < patience_;
+  return may_leave_plateau ? std::nullopt : without_progress(residual);
 }
 
 std::optional<StopReason> Watch::between_restarts(int iterations, double estimate) {

@@ -42,6 +42,8 @@ class Watch {
     Mark estimated;
     int idle_restarts = 0;         ///< Since `recomputed`.
     std::optional<int> surged_at;  ///< Unless the estimate has come back since.
+    double lowest = std::numeric_limits<double>::infinity();  ///< Of the recomputed residuals.
+    int still_restarts = 0;  ///< Since `lowest` fell by more than rounding.
   };
 
   bool is_progress(int iterations, double residual) const;

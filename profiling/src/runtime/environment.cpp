@@ -110,6 +110,10 @@ bool has_report() {
   return settings().report != nullptr;
 }
 
+void set_metadata(std::map<std::string, MetadataValue> metadata) {
+  if (has_report()) settings().report->set_metadata(std::move(metadata));
+}
+
 void restart_in_child() noexcept {
   const Settings* inherited = settings_once.if_made();
   if (inherited == nullptr || inherited->report != nullptr) return;

@@ -10,6 +10,9 @@ namespace laptime::detail::environment {
 /// The entries of LAPTIME_PROFILE.
 LAPTIME_EXPORT std::vector<std::string> named_files();
 
+/// Replaces the metadata of the report that the variables ask for, if they ask for one.
+LAPTIME_EXPORT void set_metadata(std::map<std::string, MetadataValue> metadata);
+
 /// LAPTIME_OVERHEAD as a fraction. A bad value counts as 0, with one line on standard error.
 double overhead_budget();
 

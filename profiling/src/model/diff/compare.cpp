@@ -7,6 +7,8 @@
 #include <laptime/profiling/error.hpp>
 
 #include "model/diff/verdict.hpp"
+#include "model/text.hpp"
+#include "model/whole_run.hpp"
 
 namespace laptime {
 namespace detail {
@@ -26,6 +28,38 @@ Runs sections_to_compare(const std::vector<Profile>& profiles, const char* side,
   }
   if (runs.empty()) throw InputError(fmt::format("there is no profile from {}", side));
   return runs;
+}
+
+/// A slowdown outside every region shows only in the wall times that the profiles saved. Those may
+/// include waiting that is no fault of the program, so they only keep the gate from passing.
+void check_saved_wall_times(Diff& diff, const ProfileSides& profiles, const DiffOptions& options) {
+  RunTimes wall_ms;
+  for (const std::size_t side : {0, 1}) {
+    for (const Profile& profile : *profiles[side]) {
+      const std::optional<WholeRun> run = whole_run(profile);
+      if (!run || !(run->most.wall_ms > 0) || std::isinf(run->most.wall_ms)) return;
+      wall_ms[side].push_back(run->most.wall_ms);
+    }
+  }
+  Matches matches;
+  add_wall_times(matches, wall_ms);
+  const RegionChange wall = judge_regions(matches, options, {}).regions.at(0);
+  if (wall.verdict != DiffVerdict::regressed) return;
+  diff.warnings.push_back(fmt::format("The wall time grew from {} to {}.",
+                                      format_duration(wall.before_ms),
+                                      format_duration(wall.after_ms)));
+  if (diff.verdict != DiffVerdict::passed) return;
+  diff.verdict = DiffVerdict::inconclusive;
+  diff.reasons = {fmt::format("the wall time grew by {:.0f}%, but no region did", wall.percent())};
+}
+
+/// A solve that stopped early has not become faster.
+void withdraw_gains(Diff& diff) {
+  for (RegionChange& change : diff.regions) {
+    if (change.kind != RegionChange::Kind::faster) continue;
+    change.kind = RegionChange::Kind::unknown;
+    change.verdict = DiffVerdict::inconclusive;
+  }
 }
 
 }  // namespace
@@ -71,6 +105,9 @@ Comparison compare_runs(const ProfileSides& profiles, const DiffOptions& options
                     paths.size(), paths.front()));
   }
   give_verdict(diff, likeness.obstacles, judgement.vanished);
+  if (likeness.solve_gave_up) withdraw_gains(diff);
+  if (wall_ms == nullptr && options.filter.empty() && diff.verdict != DiffVerdict::regressed)
+    check_saved_wall_times(diff, profiles, options);
   return {std::move(diff), judgement.is_settled};
 }
 

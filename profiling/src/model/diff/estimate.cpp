@@ -74,15 +74,30 @@ class OutlierLimit {
     constexpr double standard_deviations = 6;
     constexpr double standard_deviation_per_median_distance = 1.4826;
     constexpr double least = 0.05;
-    return std::max(least, standard_deviations * standard_deviation_per_median_distance *
-                               median_or_zero(distances_));
+    // The median of two distances is their mean, which an outlier would decide.
+    const double usual = distances_.size() == 2 ? std::min(distances_[0], distances_[1])
+                                                : median_or_zero(distances_);
+    return std::max(least, standard_deviations * standard_deviation_per_median_distance * usual);
   }
 
  private:
   Values distances_;
 };
 
-/// Sorts each side's runs into those kept and the outliers, which are always the fewer.
+/// Two runs have no majority. If they are far apart by the scatter of the other side, and both are
+/// unlike that side, the one further from it is the outlier, which leaves the smaller change.
+Places outlier_of_two(const Values& two, const Values& others) {
+  if (others.size() < 2) return {};
+  OutlierLimit scatter;
+  scatter.add_group(others);
+  const double usual = median_or_zero(others);
+  const double first = std::abs(two[0] - usual);
+  const double second = std::abs(two[1] - usual);
+  if (std::min({first, second, std::abs(two[0] - two[1])}) <= scatter.value()) return {};
+  return {first > second ? 0U : 1U};
+}
+
+/// Sorts each side's runs into those kept and the outliers, which are never the majority.
 void find_outliers(const RunTimes& times, ChangeEstimate& estimate) {
   const RunTimes logs{logarithms(times[0]), logarithms(times[1])};
   const Sides<double> medians{median_or_zero(logs[0]), median_or_zero(logs[1])};
@@ -94,18 +109,28 @@ void find_outliers(const RunTimes& times, ChangeEstimate& estimate) {
     if (is_usually_there[side]) scatter.add_group(logs[side]);
   }
   const double limit = scatter.value();
+  RunPlaces& outliers = estimate.outliers;
+  RunPlaces like_other_side;
   for (const std::size_t side : {0, 1}) {
     for (std::size_t run = 0; run < times[side].size(); ++run) {
-      // A run that looks like the other side's is evidence that the sides are alike, as on a
-      // machine that has two speeds.
-      const bool is_outlier =
-          is_usually_there[side] && std::abs(logs[side][run] - medians[side]) > limit &&
-          (times[1 - side].empty() || std::abs(logs[side][run] - medians[1 - side]) > limit);
-      (is_outlier ? estimate.outliers : estimate.kept)[side].push_back(run);
+      if (!is_usually_there[side] || std::abs(logs[side][run] - medians[side]) <= limit) continue;
+      const bool is_alike =
+          !times[1 - side].empty() && std::abs(logs[side][run] - medians[1 - side]) <= limit;
+      (is_alike ? like_other_side : outliers)[side].push_back(run);
     }
-    if (estimate.outliers[side].size() >= estimate.kept[side].size()) {
-      estimate.outliers[side].clear();
-      estimate.kept[side] = places_below(times[side].size());
+  }
+  // Several runs that look like the other side's are evidence that the sides are alike, as on a
+  // machine that has two speeds. A single one is an outlier like any other.
+  const bool is_single = like_other_side[0].size() + like_other_side[1].size() == 1;
+  for (const std::size_t side : {0, 1}) {
+    if (is_single && !like_other_side[side].empty())
+      outliers[side].push_back(like_other_side[side].front());
+    if (2 * outliers[side].size() >= times[side].size()) outliers[side].clear();
+    if (times[side].size() == 2 && all_positive(times))
+      outliers[side] = outlier_of_two(logs[side], logs[1 - side]);
+    for (std::size_t run = 0; run < times[side].size(); ++run) {
+      if (std::find(outliers[side].begin(), outliers[side].end(), run) == outliers[side].end())
+        estimate.kept[side].push_back(run);
     }
   }
 }
@@ -149,7 +174,8 @@ ChangeEstimate estimate_from_repeats(const RunTimes& times) {
   estimate.ms = {mean_of(kept[0]), mean_of(kept[1])};
   estimate.difference = difference_of_means(kept);
   for (const std::size_t side : {0, 1}) {
-    if (estimate.outliers[side].size() > std::max<std::size_t>(1, times[side].size() / 5))
+    const std::size_t runs = times[side].size();
+    if (estimate.outliers[side].size() > std::max<std::size_t>(runs > 2 ? 1 : 0, runs / 5))
       estimate.with_outliers = difference_of_means(times);
   }
   return estimate;

@@ -18,6 +18,7 @@ constexpr double chance_of_false_alarm = 0.025;
 constexpr double chance_of_false_pass = 0.05;
 constexpr double least_share_of_run = 0.001;
 constexpr double forgiven_share_of_gain = 0.1;
+constexpr double most_forgiven_share_of_run = 0.01;
 constexpr double main_share_of_run = 0.1;
 
 bool is_present(const std::vector<Sample>& samples) {
@@ -28,6 +29,23 @@ bool is_present(const std::vector<Sample>& samples) {
 bool has_time(const std::vector<Sample>& samples) {
   return std::any_of(samples.begin(), samples.end(),
                      [](const Sample& sample) { return sample.is_present && sample.ms; });
+}
+
+/// How many runs lack the region, or list it without ever entering it.
+std::size_t absences(const std::vector<Sample>& samples) {
+  return static_cast<std::size_t>(
+      std::count_if(samples.begin(), samples.end(),
+                    [](const Sample& sample) { return sample.calls == 0 && sample.ms == 0.0; }));
+}
+
+/// A region that comes and goes anyway must be missing far more often than before.
+bool has_vanished(const Match& match) {
+  const auto missing = [&](std::size_t side) {
+    return static_cast<double>(absences(match.sides[side])) /
+           static_cast<double>(match.sides[side].size());
+  };
+  return missing(1) > missing(0) &&
+         (missing(0) == 0 || missing(1) == 1 || missing(1) - missing(0) >= 0.5);
 }
 
 /// A region's figures, from the runs that have a time for it.
@@ -210,7 +228,8 @@ class Judge {
   double least_regression_ms(const Match& match) const {
     if (options_.min_ms || !filter_.empty()) return least_ms(match);
     const auto [before, after] = run_ms(match);
-    return std::max(least_ms(match), forgiven_share_of_gain * (before - after));
+    return std::max(least_ms(match), std::min(forgiven_share_of_gain * (before - after),
+                                              most_forgiven_share_of_run * before));
   }
 
   bool is_allowed(const Match& match, double before_ms, double growth_ms) const {
@@ -235,7 +254,8 @@ class Judge {
       change.kind = Kind::appeared;
       // It counts through the region or the sum round it, which a filter may have left out.
       passes |= filter_.empty() || (match.parent && is_selected(matches_.all[*match.parent]));
-    } else if (!is_present(match.sides[1])) {
+    } else if (!is_present(match.sides[1]) ||
+               (change.before_calls > 0 && absences(match.sides[1]) == match.sides[1].size())) {
       change.kind = Kind::went;
       passes = true;
     } else if (row.times[0].empty() || row.times[1].empty() || std::isinf(row.error_ms())) {
@@ -270,8 +290,7 @@ class Judge {
   bool regresses(const Measured& row, CriticalT& alarm_t, RegionChange& change) {
     const std::optional<Difference>& difference = row.estimate.difference;
     if (difference) change.at_most_percent = at_most_percent(row, change);
-    // One pair is all that time allowed, not a comparison that somebody chose to make.
-    if (change.kind != Kind::slower || (scrutiny_.paired && !difference)) return false;
+    if (change.kind != Kind::slower) return false;
     if ((change.before_ms > 0 && change.percent() <= options_.threshold_percent) ||
         change.after_ms - change.before_ms < least_regression_ms(*row.match)) {
       return false;
@@ -321,7 +340,7 @@ class Judge {
 
   void find_vanished() {
     const auto went = [&](const Match& match) {
-      return has_time(match.sides[0]) && !is_present(match.sides[1]) && is_selected(match);
+      return has_time(match.sides[0]) && has_vanished(match) && is_selected(match);
     };
     std::vector<const Measured*> outermost;
     double share = 0;
@@ -340,7 +359,8 @@ class Judge {
     std::stable_sort(outermost.begin(), outermost.end(), [](const auto* left, const auto* right) {
       return left->larger_ms() > right->larger_ms();
     });
-    for (const Measured* row : outermost) result_.vanished.push_back(row->match->short_path);
+    for (const Measured* row : outermost)
+      result_.vanished.push_back({row->match->short_path, absences(row->match->sides[1])});
   }
 
   const Matches& matches_;

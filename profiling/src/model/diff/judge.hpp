@@ -17,11 +17,16 @@ struct Scrutiny {
   double share_of_risk = 1;
 };
 
+struct VanishedRegion {
+  std::string path;
+  std::size_t runs = 0;  ///< How many of the runs after lack it.
+};
+
 struct Judgement {
   std::vector<RegionChange> regions;  ///< Largest effect first.
   std::vector<OutlierRun> outliers;
   /// The regions that went, if they were so large a part of the run that the rest proves nothing.
-  std::vector<std::string> vanished;
+  std::vector<VanishedRegion> vanished;
   /// The regions whose figures are those of the fastest runs.
   std::vector<std::string> from_fastest;
   /// Whether further runs would hardly change a verdict: one region is slower by clearly more than

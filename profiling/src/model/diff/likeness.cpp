@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <set>
 
 #include "model/diff/estimate.hpp"
@@ -70,6 +71,7 @@ class Circumstances {
     compare_endings();
     compare_convergence();
     compare_inputs();
+    compare_tolerances();
     compare_threads();
     compare_ranks();
     compare_executors();
@@ -155,8 +157,10 @@ class Circumstances {
   }
 
   void compare_convergence() {
-    const auto failed =
-        names_where([](const ComparedRun& run) { return run.metadata("converged") == "false"; });
+    // A run of several solves lists the values of all.
+    const auto failed = names_where([](const ComparedRun& run) {
+      return run.metadata("converged").find("false") != std::string::npos;
+    });
     if (failed.empty()) return;
     const auto iterations = [](const ComparedRun& run) { return run.metadata("iterations"); };
     const std::string count = iterations(sides_[0].front());
@@ -169,6 +173,28 @@ class Circumstances {
     result_.warnings.push_back(fmt::format(
         "Did not converge: {}. A solve that gives up can take any time.", first_few(failed)));
     result_.obstacles.push_back(fmt::format("{} run(s) did not converge", failed.size()));
+    result_.solve_gave_up = true;
+  }
+
+  /// Older profiles have no tolerance, but a much looser one shows in the residual.
+  void compare_tolerances() {
+    const auto tolerance = [](const ComparedRun& run) { return run.metadata("tolerance"); };
+    if (must_agree("tolerances", tolerance) || result_.solve_gave_up ||
+        names_where([&](const ComparedRun& run) { return tolerance(run).empty(); }).empty()) {
+      return;
+    }
+    const auto residual = [](const ComparedRun& run) { return run.metadata("relative_residual"); };
+    std::set<double> residuals;
+    for (const auto& side : values_of(residual)) {
+      for (const std::string& text : side) {
+        double value = 0;
+        std::from_chars(text.data(), text.data() + text.size(), value);
+        // Below the default tolerance, how far a solve overshoots is luck.
+        if (value > 0) residuals.insert(std::max(value, 1e-8));
+      }
+    }
+    if (!residuals.empty() && *residuals.rbegin() > 100 * *residuals.begin())
+      must_agree("residuals", residual);
   }
 
   /// The digest knows one matrix under two names, and two under one. Older profiles have none.

@@ -11,6 +11,7 @@ struct Likeness {
   std::vector<std::string> warnings;
   /// Why the runs' times prove nothing, each in a few words; empty if they can be compared.
   std::vector<std::string> obstacles;
+  bool solve_gave_up = false;
 };
 
 using ProfileSides = Sides<const std::vector<Profile>*>;

@@ -43,6 +43,14 @@ std::string describe_regressions(const Diff& diff, const Changes& regressed) {
                      diff.threshold_percent, quoted_briefly(shown_path(worst)));
 }
 
+std::string describe_vanished(const Diff& diff, const std::vector<VanishedRegion>& vanished) {
+  const VanishedRegion& largest = vanished.front();
+  return first_and_others(largest.path, vanished.size()) + " vanished" +
+         (largest.runs < diff.runs_after
+              ? fmt::format(" in {} of {} runs", largest.runs, diff.runs_after)
+              : "");
+}
+
 void add_doubts(Diff& diff) {
   const auto add = [&](auto condition, const std::string& doubt) {
     const Changes open = changes_where(diff, [&](const RegionChange& change) {
@@ -70,13 +78,12 @@ void add_doubts(Diff& diff) {
 }  // namespace
 
 void give_verdict(Diff& diff, const std::vector<std::string>& obstacles,
-                  const std::vector<std::string>& vanished) {
+                  const std::vector<VanishedRegion>& vanished) {
   const Changes regressed = changes_where(
       diff, [](const RegionChange& change) { return change.verdict == DiffVerdict::regressed; });
   diff.reasons = obstacles;
   if (!regressed.empty()) diff.reasons.push_back(describe_regressions(diff, regressed));
-  if (!vanished.empty())
-    diff.reasons.push_back(first_and_others(vanished.front(), vanished.size()) + " vanished");
+  if (!vanished.empty()) diff.reasons.push_back(describe_vanished(diff, vanished));
   if (regressed.empty()) add_doubts(diff);
   if (diff.regions.empty()) diff.reasons.emplace_back("no region has a time");
 
