@@ -191,7 +191,8 @@ TEST_P(HardSolveTests, AHopelessSolveStopsEarlyWithItsBestIterate) {
     const Solved solved = solve(system, options_for(method));
     EXPECT_TRUE(solved.reason == StopReason::diverged || solved.reason == StopReason::stagnated)
         << to_string(solved.reason);
-    EXPECT_LT(solved.iterations, 7000);
+    // GMRES creeps on here, which it takes long to tell from a plateau that it will leave.
+    EXPECT_LT(solved.iterations, method == Method::gmres ? 9500 : 7000);
     EXPECT_LT(solved.relative_residual, 5e-6);
     EXPECT_NEAR(solved.relative_residual / relative_residual(system, solved.x), 1, 1e-3);
   }

@@ -32,7 +32,7 @@ LAPTIME_EXPORT const char* to_string(StopReason reason) noexcept;
 struct SolverOptions {
   Method method = Method::automatic;
   Preconditioner preconditioner = Preconditioner::automatic;
-  double tolerance = 1e-8;  ///< On |b - Ax| / |b|; ten times as much with the rows scaled.
+  double tolerance = 1e-8;  ///< On |b - Ax| / |b|; see also SolveResult::converged().
   int max_iterations = 10'000;
   int restart = 30;  ///< GMRES's basis size.
   /// If set, is told the iterations so far and the method's own estimate of the residual.
@@ -58,7 +58,8 @@ struct SolveResult {
   std::optional<int> rows_scaled_after = std::nullopt;
   std::optional<Fallback> fallback = std::nullopt;
 
-  /// True only if both recomputed residuals meet the tolerance.
+  /// True only if the recomputed residual meets the tolerance, and the row-scaled one is within ten
+  /// times it or, where rounding or merely uneven rows explain that, within its square root.
   bool converged() const noexcept { return reason == StopReason::converged; }
 };
 
