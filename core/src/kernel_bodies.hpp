@@ -91,7 +91,7 @@ struct Residual {
   LAPTIME_HOST_DEVICE void operator()(std::size_t i) const { r[i] = scale * (b[i] - r[i]); }
 };
 
-/// Gives each row of a matrix the factor that brings its largest entry to 1, or 0 if there is none.
+/// Gives each row of a matrix the factor that brings its largest entry to 1, or 1 if there is none.
 struct RowWeight {
   static constexpr Model model{"row weights", 1, 1};  ///< Apart from reading the matrix.
   double* weights;
@@ -103,7 +103,7 @@ struct RowWeight {
       const double size = values[entry] < 0 ? -values[entry] : values[entry];
       if (size > largest) largest = size;
     }
-    weights[i] = largest > 0x1p-1022 ? 1 / largest : 0;
+    weights[i] = largest > 0x1p-1022 ? 1 / largest : 1;
   }
 };
 

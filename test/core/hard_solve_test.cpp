@@ -125,6 +125,12 @@ TEST_P(HardSolveTests, OnlyThePenaltyRowsSolvedIsNotConverged) {
   EXPECT_NEAR(solved.row_scaled_residual, 0.5, 1e-9);
 }
 
+TEST_P(HardSolveTests, APenaltyDoesNotHideAnEmptyRowThatCannotBeMet) {
+  const CsrData matrix = dense({{1e30, 0, 0}, {0, 1, 0}, {0, 0, 0}});
+  EXPECT_FALSE(solve({matrix, {1e30, 1, 5}}, SolverOptions{}).converged());
+  EXPECT_TRUE(solve({matrix, {1e30, 1, 0}}, SolverOptions{}).converged());
+}
+
 TEST_P(HardSolveTests, AnXThatRunsAwayIsNotExcusedByRounding) {
   System system = floating_rod(10);
   CsrData& matrix = system.matrix;

@@ -17,7 +17,7 @@ struct DiffOptions {
   double threshold_percent = 5;  ///< How much slower a region may get.
   std::string filter{};          ///< Compares only the regions whose path contains this.
   /// Smaller changes do not count. The default is 0.1% of the run; and if the run got faster, no
-  /// region regresses by less than a tenth of that gain.
+  /// region regresses by less than both a tenth of that gain and 1% of the run.
   std::optional<double> min_ms{};
   /// What to call the runs, in their order. The default is "run 1 before" and so on.
   std::vector<std::string> names_before{};
