@@ -1,7 +1,9 @@
 // What a report says before its tables, on profiles with a planted cause.
 
 #include <set>
+#include <sstream>
 
+#include "formats/text/report.hpp"
 #include "model/findings.hpp"
 #include "model/short_names.hpp"
 #include "model/text.hpp"
@@ -78,6 +80,97 @@ TEST(AnswerTests, TheShapesOfARoutineAreOneName) {
   EXPECT_TRUE(contains(text, "dgemm (2 shapes) 2 60.0 ms 60.0 ms 60.0% step one 1 35.0 ms"));
 }
 
+TEST(AnswerTests, AFilterSumsOnlyThePathsThatMatch) {
+  const Region smooth = sample_region("smooth", 20, 1, {sample_region("mult", 20, 2)});
+  const Profile profile =
+      sample_profile({sample_region("solve", 50, 1, {sample_region("mult", 30, 3), smooth}),
+                      sample_region("mult", 50, 5)});
+  const auto names = [&](const char* filter) {
+    detail::ReportOptions options;
+    options.names_only = true;
+    options.filter = filter;
+    std::ostringstream out;
+    detail::write_report(out, profile, options);
+    return squeezed(out.str());
+  };
+  EXPECT_TRUE(contains(names("mult"), "mult 10 100 ms"));
+  EXPECT_TRUE(contains(names("solve > mult"), "mult 3 30.0 ms"));
+  EXPECT_TRUE(contains(names("solve/mult"), "mult 5 50.0 ms"));
+  EXPECT_TRUE(contains(names("mult/solve"), "No region matches"));
+}
+
+TEST(AnswerTests, SharesAreOfTheMeanAndASlowRankHasItsOwnHottestName) {
+  const auto job = [](double slow_ms) {
+    Profile all;
+    for (int rank = 0; rank < 10; ++rank) {
+      const double ms = rank == 2 ? slow_ms : 10;
+      all.append(sample_profile(
+          {sample_region("step", ms, 1, {sample_region("solve", ms)}), sample_region("init", 40)},
+          rank));
+    }
+    return report_of(all);
+  };
+  EXPECT_TRUE(contains(job(160), "Most of the mean, 62%, is in \"init\""));
+  EXPECT_TRUE(contains(job(160), "On rank 2 the hottest is \"solve\" (80%)."));
+  EXPECT_FALSE(contains(job(12), "On rank"));
+  EXPECT_TRUE(
+      contains(report_of(sample_profile({sample_region("a", 1)})), "All of it is in \"a\""));
+}
+
+TEST(AnswerTests, ALabelOnSomeRanksSaysWhich) {
+  Profile all = sample_profile({sample_region("a", 1)});
+  all.executors[0].label = "writer";
+  for (int rank = 0; rank < 4; ++rank) all.append(sample_profile({sample_region("b", 1)}, rank));
+  EXPECT_TRUE(contains(report_of(all), "writer (CPU), rank 0 of 4 "));
+  EXPECT_TRUE(contains(report_of(all), "host (CPU), summed over 4 ranks "));
+}
+
+TEST(AnswerTests, TheNotesOnLibraryCallsFitTheirLanes) {
+  Region timed = on_device(sample_region("gemm", 80), 1);
+  timed.lane = "stream";
+  timed.flops = 1e9;
+  Profile profile = sample_profile({timed});
+  profile.executors[0].label = "process";
+  profile.append(Profile(profile));
+  profile.append(sample_profile({}));
+  const std::string text = report_of(profile);
+  EXPECT_TRUE(contains(text, "summed over 2 processes"));
+  EXPECT_TRUE(contains(text, "Lane stream: 160 ms of device time."));
+  for (const char* noise : {"No wait", "may enclose", "Share: of the"}) {
+    EXPECT_FALSE(contains(text, noise));
+  }
+  timed.lane = "not timed";
+  timed.device.reset();
+  profile.executors[0].regions.push_back(timed);
+  EXPECT_TRUE(contains(report_of(profile), "No rates on the lane \"not timed\":"));
+  EXPECT_TRUE(contains(report_of(profile), "except on a lane that has device times"));
+}
+
+TEST(FindingTests, WaitingInMpiIsNotWaitingForTheDevice) {
+  Region step = on_device(sample_region("step", 20, 10), 100);
+  step.children = {sample_region("MPI_Wait", 90, 10)};
+  step.wait_ms = step.children[0].wait_ms = 90;
+  EXPECT_TRUE(contains(findings_in(sample_profile({step})), "waiting in MPI, most"));
+  step.children[0].name = "read back";
+  EXPECT_TRUE(contains(findings_in(sample_profile({step})), "waiting for the device, most"));
+}
+
+TEST(FindingTests, RanksOfDifferentRunsAreNotCompared) {
+  const auto job = [](const char* slow_rank_started) {
+    Profile all;
+    for (int rank = 0; rank < 4; ++rank) {
+      all.append(with_wall_time(
+          sample_profile({sample_region("work", rank == 3 ? 190 : 110)}, rank), 200));
+      all.executors.back().run->started = rank == 3 ? slow_rank_started : "2026-01-02T00:00:00Z";
+    }
+    return all;
+  };
+  EXPECT_TRUE(contains(findings_in(job("2026-01-02T00:00:00Z")), "Rank 3 is the slowest"));
+  EXPECT_EQ(findings_in(job("2026-01-01T00:00:00Z")), "");
+  EXPECT_TRUE(contains(report_of(job("2026-01-01T00:00:00Z")),
+                       "(rank 3, which may be left from an earlier run)"));
+}
+
 TEST(FindingTests, OneLateOutlierDominates) {
   const auto calls = [](double first_ms, std::uint64_t slow_calls) {
     const double total_ms = 40'000 * 560e-6 + 12.0 * static_cast<double>(slow_calls);
@@ -90,7 +183,11 @@ TEST(FindingTests, OneLateOutlierDominates) {
                        "One late outlier dominates: a call of \"step\" took 12.0 ms against a "
                        "median of 560 ns, which is 35% of all host time"));
   EXPECT_FALSE(contains(findings_in(calls(12, 1)), "outlier"));
-  EXPECT_EQ(findings_in(calls(6e-4, 3)), "");
+  EXPECT_TRUE(contains(
+      findings_in(calls(6e-4, 2)),
+      "A few late outliers dominate: calls of \"step\" took up to 12.0 ms against a median of 560 "
+      "ns. Together they lost about 24.0 ms, which is 52% of all host time"));
+  EXPECT_EQ(findings_in(calls(6e-4, 4)), "");
   Profile in_a_long_run = calls(6e-4, 1);
   in_a_long_run.executors[0].regions.push_back(sample_region("rest", 500));
   EXPECT_EQ(findings_in(in_a_long_run), "");
@@ -144,6 +241,7 @@ TEST(FindingTests, MuchTimeIsOutsideAllRegions) {
   const Profile brief = sample_profile({sample_region("solve", 200)});
   EXPECT_TRUE(contains(findings_in(with_wall_time(brief, 1000)),
                        "Much time is outside all regions: 80% of the run, 800 ms of 1.00 s"));
+  EXPECT_TRUE(contains(findings_in(with_wall_time(brief, 100'000)), "nearly all of the run"));
   EXPECT_EQ(findings_in(with_wall_time(brief, 250)), "");
   EXPECT_EQ(findings_in(brief), "");
   Profile on_workers = with_wall_time(sample_profile({sample_region("task", 900)}), 1000);
@@ -220,8 +318,15 @@ TEST(NameTests, ShortNamesStayDifferentAndTheFullOnesAreListed) {
 }
 
 TEST(NameTests, LeadingSpacesAreNoIndentation) {
-  EXPECT_TRUE(
-      contains(printed(sample_profile({sample_region("a", 1), sample_region("  b", 1)})), "\nb  "));
+  for (const char* name : {"  b", "\u00a0\u00a0b", "\u3000 b"}) {
+    EXPECT_TRUE(contains(printed(sample_profile({sample_region("a", 1), sample_region(name, 1)})),
+                         "\nb  "));
+  }
+}
+
+TEST(NameTests, BidirectionalControlsAreSpelledOut) {
+  EXPECT_EQ(detail::printable("\u202ex\u202c \u2066y\u2069 \u200f\u00e9\u20ac"),
+            "\\u202ex\\u202c \\u2066y\\u2069 \\u200f\u00e9\u20ac");
 }
 
 TEST(NameTests, LargeNumbersKeepThreeDigits) {

@@ -80,6 +80,45 @@ TEST(RooflineTests, ARegionThatBeatsAPeakHasNoShareAndTheReportSaysWhy) {
   EXPECT_FALSE(contains(report_of(on_cpu(at_rates("copy", 105, 0))), "beats"));
 }
 
+TEST(RooflineTests, ADeviceThatBeatsAnArithmeticPeakGivesNoRegionAShareOfIt) {
+  const auto beside = [](const char* precision) {
+    Profile profile = on_gpu(at_rates("small", 100, 9000, "fp64"));
+    profile.append(on_gpu(at_rates("large", 100, 50'000, precision)));
+    return profile;
+  };
+  EXPECT_EQ(peak_cell(beside("fp64")), "");
+  EXPECT_FALSE(contains(report_of(beside("fp64")), "Bound by arithmetic"));
+  EXPECT_EQ(peak_cell(beside("fp32")), "90% fp64");
+}
+
+TEST(RooflineTests, ANamesShareIsThatOfItsPrintedRate) {
+  Profile profile = on_cpu(at_rates("big", 60, 0));
+  profile.executors[0].regions.push_back(sample_region("o", 0.1, 1, {sample_region("big", 0.1)}));
+  EXPECT_TRUE(contains(report_of(profile), "It reaches 54.5 GB/s, 55% of the memory"));
+  EXPECT_TRUE(contains(report_of(profile), "54.5 55% memory"));
+}
+
+TEST(RooflineTests, AParentsIdleTimeIsNotBoundByItsChildrensLimit) {
+  for (const Region& child : {at_rates("a", 105, 0), at_rates("a", 1, 210, "fp64")}) {
+    Region parent = holding({child});
+    parent.host = sample_region("", 1.6, 1, {child}).host;
+    const std::string text = report_of(on_cpu(parent));
+    EXPECT_TRUE(contains(text, child.flops > 0 ? "arithmetic: 62% of" : "bandwidth: 62% of"))
+        << text;
+    EXPECT_TRUE(contains(text, "The largest, \"step > a\""));
+  }
+}
+
+TEST(RooflineTests, AnEstimateIsMarkedInTheFindingAndThePeak) {
+  Region region = at_rates("axpy", 90, 0);
+  region.host.estimated = true;
+  region.host.error_ms = 0.5;
+  const std::string text = report_of(on_cpu(region));
+  EXPECT_TRUE(contains(text, "bandwidth: ~100% of host time"));
+  EXPECT_TRUE(contains(text, "moves ~90.0 GB/s, ~90% of it"));
+  EXPECT_TRUE(contains(text, "~90.0 ~90% memory"));
+}
+
 TEST(RooflineTests, DataInTheCacheIsSetAgainstTheCache) {
   const auto with_cache = [](double gbs, double cache_bytes) {
     Profile profile = on_cpu(at_rates("axpy", gbs, 0));
@@ -87,17 +126,20 @@ TEST(RooflineTests, DataInTheCacheIsSetAgainstTheCache) {
     return peak_cell(profile);
   };
   EXPECT_EQ(with_cache(300, 4e8), "60% cache");
-  EXPECT_EQ(with_cache(50, 4e8), "10% cache");
+  EXPECT_EQ(with_cache(50, 4e8), "50% memory c");
   EXPECT_EQ(with_cache(50, 6e7), "50% memory c");
   EXPECT_EQ(with_cache(50, 4e7), "50% memory");
   EXPECT_EQ(with_cache(600, 1e9), ">cache");
 }
 
 TEST(RooflineTests, ACopyToOrFromTheDeviceIsSetAgainstTheLink) {
-  for (const char* name : {"copy to device", "copy to host", "cuMemcpyHtoD", "cudaMemcpy D2H"}) {
+  for (const char* name : {"copy to device", "copy to host", "cuMemcpyHtoDAsync", "cudaMemcpy D2H",
+                           "copyH2D", "upload x", "DownloadField"}) {
     EXPECT_EQ(peak_cell(on_gpu(at_rates(name, 20, 0))), "80% link") << name;
   }
-  EXPECT_EQ(peak_cell(on_gpu(at_rates("copy", 20, 0))), "2% memory");
+  for (const char* name : {"copy", "SMOOTH2D", "MESH2D", "GRID2HEX", "setuploads"}) {
+    EXPECT_EQ(peak_cell(on_gpu(at_rates(name, 20, 0))), "2% memory") << name;
+  }
   EXPECT_EQ(peak_cell(on_cpu(at_rates("copy to device", 20, 0))), "20% memory");
   EXPECT_EQ(peak_cell(on_gpu(holding({at_rates("copy to device", 20, 0), at_rates("k", 20, 0)}))),
             "40% link");
@@ -145,10 +187,12 @@ TEST(RooflineTests, RanksKeepAnArithmeticShareOnlyIfTheyAgree) {
 }
 
 TEST(RooflineTests, AnUnsteadyProbeIsSaid) {
-  Profile profile = on_cpu(at_rates("axpy", 30, 0));
+  Profile profile = on_cpu(at_rates("axpy", 70, 0));
   EXPECT_FALSE(contains(report_of(profile), "unsteady"));
   profile.executors[0].hardware.unsteady_low_gbs = 23;
   EXPECT_TRUE(contains(report_of(profile), "unsteady, from 23.0 to 100 GB/s"));
+  EXPECT_TRUE(contains(report_of(profile), "memory bandwidth (the probe was unsteady)."));
+  EXPECT_TRUE(contains(report_of(profile), "70% of it. The probe was unsteady"));
 }
 
 TEST(RooflineTests, JsonAndCsvCarryPeaksAndPrecision) {

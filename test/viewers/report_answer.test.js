@@ -15,6 +15,7 @@ test('the title tells reports apart', async () => {
   for (const [saved, title] of [
     [profile([killedJob()]), 'solver, host, 23.0 s, 2026-03-01 12:30 UTC'],
     [profile([gpuExecutor()], { metadata: { matrix: 'in/a.mtx' } }), 'a.mtx, cuda:0, 100 ms'],
+    [profile([executor([region('io', 500, { device: times(2) })])]), 'io, host, 500 ms'],
     [profile([executor([region('</title>&lt;', 5)])]), '</title>&lt;, host, 5.00 ms'],
   ]) {
     await withReport(convert(saved, '.html'), async (page) =>
@@ -96,6 +97,7 @@ test('the roofline puts each region on its axes, under its roofs', () => {
     region('stream', 2000, { bytes: 1e10, flops: 1e9, precision: 'fp64' }),
     region('dense', 1000, { bytes: 1e9, flops: 1e11, precision: 'fp64' }),
     region('unrated', 10),
+    region('negligible', 1, { bytes: 1e3, flops: 1, precision: 'fp64' }),
   ];
   return withReport(convert(profile([executor(regions, { hardware })]), '.html'), async (page) => {
     const numbers = (selector, ...names) => page.locator(`#roofline ${selector}`).evaluate(
@@ -119,6 +121,8 @@ test('the roofline puts each region on its axes, under its roofs', () => {
       ['memory 10.0 GB/s', 'fp64 100 GFLOP/s', 'fp32 200 GFLOP/s']);
     await page.click('.point:has-text("dense")');
     assert.deepEqual(await texts(page, '.path'), ['dense']);
+    await rowOf(page, 'negligible').click();
+    assert.equal(await page.locator('#roofline .point').count(), 3);
     await rowOf(page, 'unrated').click();
     assert.match(await page.textContent('#roofline .note'), /unrated, has no point\.$/);
   });

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/name_sums.hpp"
+#include "model/rank_spread.hpp"
 #include "model/text.hpp"
 
 namespace laptime::detail {
@@ -28,6 +29,14 @@ struct Scope {
     return fmt::format("{}{:.0f}%{}", times.estimated ? "~" : "",
                        std::min(100 * ms / total.ms, 100.0), is_unbounded(times) ? "?" : "");
   }
+
+  /// The subject of a sentence on more than half of the total. Shares over ranks are of their mean.
+  std::string most(double ms, const Times& times) const {
+    const char* whole = section.ranks > 1 ? "the mean" : "it";
+    if (ms < 0.995 * total.ms) return fmt::format("Most of {}, {},", whole, percent(ms, times));
+    const bool is_all = ms >= (1 - 1e-9) * total.ms && !times.estimated;
+    return fmt::format("{} of {}", is_all ? "All" : "Nearly all", whole);
+  }
 };
 
 std::string describe_total(const Scope& scope) {
@@ -47,8 +56,12 @@ std::string describe_total(const Scope& scope) {
                        marked(scope.total.ms / static_cast<double>(section.ranks)), time);
   }
   const RankSpread& spread = scope.group.spread;
-  return fmt::format("{} take at most {} of {} (rank {}), and a mean of {}.", regions,
-                     marked(spread.max_ms), time, spread.slowest_rank, marked(spread.mean_ms));
+  return fmt::format("{} take at most {} of {} (rank {}{}), and a mean of {}.", regions,
+                     marked(spread.max_ms), time, spread.slowest_rank,
+                     section.earlier_ranks.count(spread.slowest_rank) > 0
+                         ? ", which may be left from an earlier run"
+                         : "",
+                     marked(spread.mean_ms));
 }
 
 /// The innermost region that holds most of the time, unless it holds so nearly all that this is no
@@ -61,8 +74,7 @@ std::string describe_phase(const Scope& scope) {
     if (scope.has(row) && row.times()->total_ms > more_than_half * scope.total.ms) phase = &row;
   }
   if (phase == nullptr || phase->times()->total_ms > nearly_all * scope.total.ms) return "";
-  return fmt::format(" Most of it, {}, is inside {}.",
-                     scope.percent(phase->times()->total_ms, *phase->times()),
+  return fmt::format(" {} is inside {}.", scope.most(phase->times()->total_ms, *phase->times()),
                      scope.section.quoted_path(*phase));
 }
 
@@ -81,8 +93,8 @@ std::string describe_hottest(const Scope& scope, const std::vector<NameSum>& nam
   };
   if (first.self_ms() > more_than_half * scope.total.ms) {
     const std::uint64_t calls = first.sum.region.calls;
-    std::string text =
-        fmt::format(" Most of it, {}, is in {}", share(first), as_owner_of_self_time(scope, first));
+    std::string text = fmt::format(" {} is in {}", scope.most(first.self_ms(), *first.sum.times()),
+                                   as_owner_of_self_time(scope, first));
     if (first.shapes > 1) return text + fmt::format(" ({} calls, {} shapes).", calls, first.shapes);
     return text + (calls > 1 ? fmt::format(" ({} calls).", calls) : ".");
   }
@@ -91,7 +103,9 @@ std::string describe_hottest(const Scope& scope, const std::vector<NameSum>& nam
          names[named].self_ms() >= worth_naming * scope.total.ms) {
     ++named;
   }
-  std::string text = describe_phase(scope) + (named > 1 ? " The hottest are " : " The hottest is ");
+  std::string text = describe_phase(scope) +
+                     (scope.section.ranks > 1 ? " On average the hottest " : " The hottest ") +
+                     (named > 1 ? "are " : "is ");
   for (std::size_t index = 0; index < named; ++index) {
     if (index > 0) text += index + 1 < named ? ", " : " and ";
     text += fmt::format("{} ({})", as_owner_of_self_time(scope, names[index]), share(names[index]));
@@ -99,18 +113,44 @@ std::string describe_hottest(const Scope& scope, const std::vector<NameSum>& nam
   return text + '.';
 }
 
-std::string describe_rates(const Rates& rates, const char* mark) {
+/// The mean hides what holds up a rank that is far above it.
+std::string describe_slowest_rank(const Scope& scope, const std::vector<NameSum>& names) {
+  constexpr double far_above = 0.2;
+  const Section& section = scope.section;
+  const RankSpread& spread = scope.group.spread;
+  if (!scope.lane.empty() || spread.imbalance() < far_above || !section.earlier_ranks.empty())
+    return "";
+  const std::vector<double> self = self_times_on_rank(section, spread.slowest_rank);
+  const Row* hottest = nullptr;
+  double hottest_ms = 0;
+  for (const NameSum& name : names) {
+    double ms = 0;
+    for (const Row* row : name.rows)
+      ms += self[static_cast<std::size_t>(row - section.rows.data())];
+    if (!scope.has(name.sum) || ms <= hottest_ms) continue;
+    hottest = &name.sum;
+    hottest_ms = ms;
+  }
+  if (hottest == nullptr) return "";
+  const Scope on_rank{section, scope.group, "", {spread.max_ms}};
+  return fmt::format(" On rank {} the hottest is {} ({}).", spread.slowest_rank,
+                     section.quoted_name(hottest->region),
+                     on_rank.percent(hottest_ms, *hottest->times()));
+}
+
+std::string describe_rates(const Rates& rates, const char* mark, const HardwareLimits& hardware) {
   const char* limit = limit_in_words(rates.limit);
+  const char* doubt = hardware.unsteady_low_gbs > 0 ? " (the probe was unsteady)" : "";
   if (rates.has_share()) {
-    return fmt::format("{0}{1}, {0}{2} of the {3}{4}", mark, describe_rate(rates),
-                       describe_share(rates), limit,
+    return fmt::format("{0}{1}, {0}{2} of the {3}{4}{5}", mark, describe_rate(rates),
+                       describe_share(rates), limit, doubt,
                        rates.limit == Rates::Limit::memory && rates.may_fit_cache
                            ? ", though its data may fit in the cache"
                            : "");
   }
   if (rates.beats_peak) {
-    return fmt::format("{}{}, more than the measured {} of {}", mark, describe_rate(rates), limit,
-                       describe_peak(rates));
+    return fmt::format("{}{}, more than the measured {} of {}{}", mark, describe_rate(rates), limit,
+                       describe_peak(rates), doubt);
   }
   std::string text;
   if (rates.gbs > 0) text += fmt::format("{}{} GB/s", mark, format_number(rates.gbs));
@@ -124,7 +164,7 @@ std::string describe_rates(const Rates& rates, const char* mark) {
 }
 
 /// What follows the name in a sentence on how far it is from its limit.
-std::string describe_distance(const Row& row) {
+std::string describe_distance(const Section& section, const Row& row) {
   const Region& region = row.region;
   if (!row.on_device && region.wait_ms > more_than_half * region.host.total_ms) {
     return "spends most of its time waiting";
@@ -136,7 +176,8 @@ std::string describe_distance(const Row& row) {
   if (row.near_resolution) return "is too short for the clock to give it a rate";
   const Times& times = *row.times();
   return fmt::format(
-      "reaches {}{}", describe_rates(*row.rates, times.estimated ? "~" : ""),
+      "reaches {}{}",
+      describe_rates(*row.rates, times.estimated ? "~" : "", section.summary.hardware),
       times.self_ms < mostly_itself * times.total_ms ? " (with the regions inside it)" : "");
 }
 
@@ -168,10 +209,10 @@ std::string describe_limit_of(const Section& section, const NameSum& name,
       [&](const Row* left, const Row* right) { return total_ms(left) < total_ms(right); });
   const auto has_peak = [](const Row& row) { return row.rates && row.rates->peak > 0; };
   if (has_peak(name.sum) || !has_peak(longest)) {
-    return fmt::format(" {} {}.", subject, describe_distance(name.sum));
+    return fmt::format(" {} {}.", subject, describe_distance(section, name.sum));
   }
   return fmt::format(" {} takes longest as {}, which {}.", subject, section.quoted_path(longest),
-                     describe_distance(longest));
+                     describe_distance(section, longest));
 }
 
 /// Regions without a device time are in no share of it, however long the host spends in them.
@@ -210,7 +251,8 @@ std::string paragraph(const Scope& scope, const std::vector<NameSum>& all_names)
   const std::string subject =
       is_only_one_named ? "It" : scope.section.quoted_name(names[0].sum.region);
   return text + describe_hottest(scope, names) +
-         describe_limit_of(scope.section, names[0], subject);
+         describe_limit_of(scope.section, names[0], subject) +
+         describe_slowest_rank(scope, all_names);
 }
 
 }  // namespace

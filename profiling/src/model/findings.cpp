@@ -44,11 +44,14 @@ Finding time_outside(const Section& section) {
     return {};
   }
   const char* mark = outside->estimated ? "~" : "";
+  const double percent = 100 * outside->ms / outside->wall_ms;
+  const std::string share =
+      percent >= 99.5 ? "nearly all" : fmt::format("{}{:.0f}%", mark, percent);
   return fmt::format(
-      "Much time is outside all regions: {0}{1:.0f}% of the run, {0}{2} of {3}{4}. The tables "
+      "Much time is outside all regions: {1} of the run, {0}{2} of {3}{4}. The tables "
       "explain only the rest. To see into it, add regions or use a sampling profiler.",
-      mark, std::min(100 * outside->ms / outside->wall_ms, 100.0), format_duration(outside->ms),
-      format_duration(outside->wall_ms), outside->processes > 1 ? " for the mean process" : "");
+      mark, share, format_duration(outside->ms), format_duration(outside->wall_ms),
+      outside->processes > 1 ? " for the mean process" : "");
 }
 
 /// False for a logging thread beside a busy main thread, or a main thread that only starts workers.

@@ -136,8 +136,11 @@ std::vector<Overlap> overlaps(const Section& section) {
 std::vector<std::string> describe_lanes(const Section& section) {
   std::vector<std::string> sentences;
   for (const Overlap& overlap : overlaps(section)) {
+    // Nothing records waits for the lanes of a program's library calls.
+    const bool expects_wait = overlap.has_wait || !is_process_profiler(section.summary);
     sentences.push_back(fmt::format("Lane {:.200}: {} of device time{}", valid_utf8(overlap.lane),
-                                    format_total(overlap.total), describe_hiding(overlap)));
+                                    format_total(overlap.total),
+                                    expects_wait ? describe_hiding(overlap) : "."));
   }
   return sentences;
 }

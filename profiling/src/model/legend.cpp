@@ -14,10 +14,11 @@ namespace {
 std::string share_note(const Section& section, const ThreadGroup& group) {
   const bool of_workers = group.threads == ThreadGroup::Threads::workers;
   return fmt::format(
-      "{}: of the {} of {} in all outermost regions{}{}.",
-      of_workers ? "Worker threads' share" : "Share", format_duration(group.total.ms),
+      "{}: of the {} of {} in all outermost regions{}{}{}.",
+      of_workers ? "Worker threads' share" : "Share", format_total(group.total),
       of_workers ? std::string(section.clock()) + " time" : describe_time(group, section.clock()),
-      of_workers ? " that they ran" : "", section.ranks > 1 ? ", summed over the ranks" : "");
+      of_workers ? " that they ran" : "", section.ranks > 1 ? ", summed over the ranks" : "",
+      section.has_both_clocks() ? ", except on a lane that has device times" : "");
 }
 
 void add_lane_note(std::vector<std::string>& notes, const Section& section) {
@@ -29,11 +30,37 @@ void add_lane_note(std::vector<std::string>& notes, const Section& section) {
       section.groups.size() > 1 ? " in its group of threads" : ""));
 }
 
+void add_note_on_lacking_rates(std::vector<std::string>& notes, const Section& section,
+                               const std::vector<const Row*>& shown) {
+  std::set<std::string> lanes;
+  for (const Row* row : shown) {
+    if (!section.clock_sees_work(*row) &&
+        (row->region.bytes > 0 || row->region.flops > 0 || !row->counts.empty())) {
+      lanes.insert(row->region.lane);
+    }
+  }
+  if (lanes.empty()) return;
+  if (is_asynchronous(section.summary)) {
+    notes.emplace_back(
+        "No rates: this executor only queues its work, and no device times were recorded.");
+    return;
+  }
+  notes.push_back(
+      fmt::format("No rates on the lane \"{:.60}\"{}: a lane only queues its work, and that has no "
+                  "device times.",
+                  valid_utf8(*lanes.begin()),
+                  lanes.size() > 1 ? fmt::format(" and {} more", lanes.size() - 1) : ""));
+}
+
 /// The notes that say what the section's figures are parts of.
 std::vector<std::string> notes_on_bases(const Section& section) {
   std::vector<std::string> notes;
   for (const ThreadGroup& group : section.groups) {
-    const bool has_only_lanes = group.total.ms <= 0 && !group.lane_totals.empty();
+    const Row* rows = section.rows.data();
+    const bool has_only_lanes =
+        !group.lane_totals.empty() &&
+        (group.total.ms <= 0 || std::all_of(rows + group.first_row, rows + group.end_row,
+                                            [](const Row& row) { return row.is_timed_on_lane(); }));
     if (!section.rows.empty() && !has_only_lanes) notes.push_back(share_note(section, group));
   }
   add_lane_note(notes, section);
@@ -60,7 +87,8 @@ std::vector<std::string> notes_on_bases(const Section& section) {
   }
   if (is_process_profiler(section.summary) && !section.is_alone) {
     notes.emplace_back(
-        "process: these regions may enclose those of executors, so do not add them to theirs.");
+        "process: these regions may enclose those of other sections, so do not add them to "
+        "theirs.");
   }
   return notes;
 }
@@ -83,13 +111,7 @@ std::vector<std::string> legend(const Section& section, const std::vector<const 
     }
   };
   add_limit_notes(notes, section, shown);
-  const auto lacks_rates = [&](const Row& row) {
-    return !section.clock_sees_work(row) &&
-           (row.region.bytes > 0 || row.region.flops > 0 || !row.counts.empty());
-  };
-  note_if_any(lacks_rates,
-              fmt::format("No rates: {} only queues its work, and no device times were recorded.",
-                          is_asynchronous(section.summary) ? "this executor" : "a lane"));
+  add_note_on_lacking_rates(notes, section, shown);
   note_if_any([](const Row& row) { return row.device_sum.has_value(); },
               "=: the region has no device span of its own; this is the sum of those inside it.");
   note_if_any([](const Row& row) { return !row.counts.empty(); },

@@ -49,8 +49,11 @@ void add_notes_on_peaks(std::vector<std::string>& notes, const Section& section,
     if (find_rates(shown, [&](const Rates& one) { return is_against(one) && one.beats_peak; })) {
       beaten.push_back(
           fmt::format(">{}: beats the measured peak, so has no share: {}, the probe read low, or "
-                      "too much work is declared.",
-                      limit_name(limit), why_beaten(limit, section.on_device)));
+                      "too much work is declared.{}",
+                      limit_name(limit), why_beaten(limit, section.on_device),
+                      section.on_device && rates->is_set_against_arithmetic()
+                          ? " Nor has any other region a share of that peak."
+                          : ""));
     }
   }
   if (peaks.empty()) return;
@@ -77,9 +80,11 @@ void add_limit_notes(std::vector<std::string>& notes, const Section& section, co
   const std::string cache = format_bytes(hardware.cache_bytes);
   note_if_any(
       [](const Rates& rates) { return rates.limit == Limit::cache && rates.has_share(); },
-      fmt::format(
-          "cache: a call's data fits in {}. If calls share none, memory ({} GB/s) is the limit.",
-          cache, format_number(hardware.bandwidth_gbs)));
+      fmt::format("cache: beats memory's {} GB/s, and a call's data fits in {}.{}",
+                  format_number(hardware.bandwidth_gbs), cache,
+                  section.on_device
+                      ? ""
+                      : " The peak is the second level's, which larger data cannot reach."));
   note_if_any(
       [](const Rates& rates) { return rates.limit == Limit::cache && rates.peak <= 0; },
       fmt::format(

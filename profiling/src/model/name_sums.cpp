@@ -38,22 +38,27 @@ struct Gathering {
   }
 };
 
-std::vector<Gathering> gather_names(const Section& section, const ThreadGroup& group,
-                                    Shapes shapes) {
+std::vector<Gathering> gather_names(const Section& section, const ThreadGroup& group, Shapes shapes,
+                                    const std::vector<bool>& counted) {
   std::vector<Gathering> names;
   std::unordered_map<std::string, std::size_t> positions;
-  // For each row around the current one: its name's position, and the nesting outside that row.
-  std::vector<std::pair<std::size_t, Nesting>> path;
+  struct Around {
+    std::size_t depth;
+    std::size_t position;  ///< Of its name.
+    Nesting outside;
+  };
+  std::vector<Around> path;  // The counted rows around the current one.
   for (std::size_t index = group.first_row; index < group.end_row; ++index) {
     const Row& row = section.rows[index];
-    for (; path.size() > row.depth; path.pop_back())
-      names[path.back().first].next = path.back().second;
+    for (; !path.empty() && path.back().depth >= row.depth; path.pop_back())
+      names[path.back().position].next = path.back().outside;
+    if (!counted.empty() && !counted[index]) continue;
     Region key;
     key.name = shapes == Shapes::summed ? without_shape(row.region.name) : row.region.name;
     key.lane = row.region.lane;
     const auto [position, is_new] = positions.try_emplace(child_key(0, key), names.size());
     if (is_new) names.emplace_back().name.sum.region = std::move(key);
-    path.emplace_back(position->second, names[position->second].next);
+    path.push_back({row.depth, position->second, names[position->second].next});
     names[position->second].add(row);
   }
   return names;
@@ -89,7 +94,11 @@ std::optional<Rates> mean_rates(const std::vector<const Row*>& rows) {
     mean.peak_share += weight * row->rates->peak_share;
   }
   if (under_same_limit < nearly_all) return Rates{mean.gbs, mean.gflops};
-  mean.peak_share /= under_same_limit;
+  // The share is that of the rate which is printed. Only a part of that rate may cross the link.
+  if (mean.has_share() && mean.limit != Rates::Limit::link) {
+    mean.peak_share = (mean.is_set_against_arithmetic() ? mean.gflops : mean.gbs) / mean.peak;
+  }
+  if (mean.peak_share > highest_credible_share) return Rates{mean.gbs, mean.gflops};
   return mean;
 }
 
@@ -120,9 +129,10 @@ NameSum finished(Gathering gathered, const Section& section, const ThreadGroup& 
 
 }  // namespace
 
-std::vector<NameSum> sum_by_name(const Section& section, const ThreadGroup& group, Shapes shapes) {
+std::vector<NameSum> sum_by_name(const Section& section, const ThreadGroup& group, Shapes shapes,
+                                 const std::vector<bool>& counted) {
   std::vector<NameSum> names;
-  for (Gathering& gathered : gather_names(section, group, shapes)) {
+  for (Gathering& gathered : gather_names(section, group, shapes, counted)) {
     names.push_back(finished(std::move(gathered), section, group));
   }
   std::stable_sort(names.begin(), names.end(), [](const NameSum& left, const NameSum& right) {

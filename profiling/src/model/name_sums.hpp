@@ -25,7 +25,9 @@ enum class Shapes {
 };
 
 /// The most self time comes first. Names without a time on their clock follow, by host time.
+/// `counted` says for each of the section's rows whether it is summed; if it is empty, all are.
 std::vector<NameSum> sum_by_name(const Section& section, const ThreadGroup& group,
-                                 Shapes shapes = Shapes::apart);
+                                 Shapes shapes = Shapes::apart,
+                                 const std::vector<bool>& counted = {});
 
 }  // namespace laptime::detail

@@ -62,4 +62,29 @@ RankSpread spread_over_ranks(const Section& section, const std::vector<const Row
   return spread_over_ranks(section, times, figure);
 }
 
+std::vector<const Row*> outermost_rows(const Section& section, const ThreadGroup& group) {
+  std::vector<const Row*> rows;
+  for (std::size_t index = group.first_row; index < group.end_row; ++index) {
+    if (section.rows[index].depth == 0) rows.push_back(&section.rows[index]);
+  }
+  return rows;
+}
+
+std::vector<double> self_times_on_rank(const Section& section, int rank) {
+  std::vector<double> self(section.rows.size());
+  std::vector<double> inside(section.rows.size());
+  for (std::size_t index = section.rows.size(); index-- > 0;) {
+    const Row& row = section.rows[index];
+    double ms = 0;
+    for (const RankTime& time : row.by_rank) {
+      if (time.rank == rank) ms += section.on_device ? time.ms.value_or(0) : time.host_ms;
+    }
+    self[index] = std::max(ms - inside[index], 0.0);
+    const std::size_t parent = section.on_device ? row.parent_on_lane : row.parent;
+    // A row without a time of its own passes on that of the rows inside it.
+    if (parent != Row::no_parent) inside[parent] += ms > 0 ? ms : inside[index];
+  }
+  return self;
+}
+
 }  // namespace laptime::detail

@@ -21,4 +21,9 @@ RankSpread spread_over_ranks(const Section& section, const std::vector<RankTime>
 RankSpread spread_over_ranks(const Section& section, const std::vector<const Row*>& rows,
                              RankFigure figure = RankFigure::total);
 
+std::vector<const Row*> outermost_rows(const Section& section, const ThreadGroup& group);
+
+/// The self time on one rank of each of the section's rows, on the section's clock.
+std::vector<double> self_times_on_rank(const Section& section, int rank);
+
 }  // namespace laptime::detail

@@ -115,13 +115,31 @@ HardwareLimits hardware_of(const Section& section, const Row& row) {
   return hardware;
 }
 
+/// A device that beats an arithmetic peak has tensor cores, which the other rows may use as well.
+void withdraw_shares_of(Rates::Limit beaten, std::vector<Row>& rows) {
+  const auto is_against_it = [&](const Row& row) {
+    return row.on_device && row.rates && row.rates->limit == beaten;
+  };
+  const auto beats_it = [&](const Row& row) {
+    return is_against_it(row) && row.rates && row.rates->beats_peak && !row.near_resolution;
+  };
+  if (std::none_of(rows.begin(), rows.end(), beats_it)) return;
+  for (Row& row : rows) {
+    if (!is_against_it(row) || !row.rates || row.rates->beats_peak) continue;
+    row.rates->limit = Rates::Limit::unknown;
+    row.rates->peak = row.rates->peak_share = 0;
+  }
+}
+
 }  // namespace
 
 /// A host executor's own "copy to device" stays within the host's memory.
 bool crosses_link(const Row& row, const ExecutorProfile& summary) {
   const bool has_device = summary.kind != "host" || row.on_device ||
                           summary.hardware.link_gbs > 0 || is_process_profiler(summary);
-  return has_device && row.region.flops <= 0 && names_link_copy(row.region.name);
+  const std::string& name = row.region.name;
+  return has_device && row.region.flops <= 0 &&
+         (names_link_copy(name) || (row.on_device && names_upload_or_download(name)));
 }
 
 void add_rates(Section& section) {
@@ -160,6 +178,8 @@ void add_rates(Section& section) {
     set_limit(rates, {link_bytes * per_ns, work.footprint, works[around].footprint},
               hardware_of(section, row));
   }
+  withdraw_shares_of(Rates::Limit::fp64, section.rows);
+  withdraw_shares_of(Rates::Limit::fp32, section.rows);
 }
 
 std::optional<Rates> span_rates(const Region& span) {

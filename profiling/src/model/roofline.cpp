@@ -11,8 +11,6 @@ namespace {
 
 using Limit = Rates::Limit;
 
-// The probe is itself a measurement, and real code can beat it by a little.
-constexpr double highest_credible_share = 1.1;
 // A region this near one limit is bound by it, whatever the others are.
 constexpr double conclusive_share = 0.6;
 // In flops for each byte. Below this, practically every processor is bound by its bandwidth.
@@ -31,9 +29,8 @@ Roof bandwidth_roof(Rates& rates, const DataUse& data, const HardwareLimits& har
   if (memory.share() <= 0) return {};
   const bool beats_memory = memory.share() > highest_credible_share;
   rates.may_fit_cache = (beats_memory ? data.footprint : data.surrounding) <= hardware.cache_bytes;
-  // Several operations share the cache, so the largest must leave room for the others.
-  const bool fits_easily = hardware.cache_gbs > 0 && 4 * data.surrounding <= hardware.cache_bytes;
-  const bool is_cached = rates.may_fit_cache && (beats_memory || fits_easily);
+  // Data that would fit may still be new in every call. Only the rate shows that it was cached.
+  const bool is_cached = rates.may_fit_cache && beats_memory;
   return is_cached ? Roof{Limit::cache, rates.gbs, hardware.cache_gbs} : memory;
 }
 
@@ -57,6 +54,28 @@ bool is_in_doubt(const Rates& rates, const HardwareLimits& hardware, const Roof&
 
 std::string with_unit(const Rates& rates, double amount) {
   return format_number(amount) + (rates.is_set_against_arithmetic() ? " GFLOP/s" : " GB/s");
+}
+
+bool is_lower(char letter) { return letter >= 'a' && letter <= 'z'; }
+bool is_upper(char letter) { return letter >= 'A' && letter <= 'Z'; }
+
+/// Whether no word goes on across the place before `at`. A capital may start one, as in
+/// "HtoDAsync".
+bool is_between_words(std::string_view name, std::size_t at) {
+  if (at == 0 || at == name.size()) return true;
+  const auto is_letter = [](char letter) { return is_lower(letter) || is_upper(letter); };
+  if (!is_letter(name[at - 1]) || !is_letter(name[at])) return true;
+  return is_upper(name[at]) &&
+         (is_lower(name[at - 1]) || (at + 1 < name.size() && is_lower(name[at + 1])));
+}
+
+bool holds_any_word(std::string_view name, std::initializer_list<std::string_view> words) {
+  for (const std::string_view word : words) {
+    for (auto at = name.find(word); at != std::string_view::npos; at = name.find(word, at + 1)) {
+      if (is_between_words(name, at) && is_between_words(name, at + word.size())) return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -133,11 +152,11 @@ std::string describe_limit(const Rates& rates) {
 
 bool names_link_copy(std::string_view name) noexcept {
   if (name.rfind("copy to device", 0) == 0 || name.rfind("copy to host", 0) == 0) return true;
-  constexpr std::string_view words[] = {"HtoD", "DtoH",         "H2D",
-                                        "D2H",  "HostToDevice", "DeviceToHost"};
-  return std::any_of(std::begin(words), std::end(words), [&](std::string_view word) {
-    return name.find(word) != std::string_view::npos;
-  });
+  return holds_any_word(name, {"HtoD", "DtoH", "H2D", "D2H", "HostToDevice", "DeviceToHost"});
+}
+
+bool names_upload_or_download(std::string_view name) noexcept {
+  return holds_any_word(name, {"upload", "Upload", "UPLOAD", "download", "Download", "DOWNLOAD"});
 }
 
 }  // namespace laptime::detail

@@ -6,6 +6,9 @@
 /// Which of the hardware's limits applies to a region, and how near it the region comes.
 namespace laptime::detail {
 
+/// The probe is itself a measurement, and real code can beat it by a little.
+inline constexpr double highest_credible_share = 1.1;
+
 struct Rates {
   enum class Limit {
     unknown,     ///< It cannot be told, or its peak was not measured.
@@ -67,5 +70,8 @@ std::string describe_limit(const Rates& rates);
 /// Whether the name is that of a copy between the host and a device: "copy to device" or "copy to
 /// host" and anything after it, or a name that holds a vendor's word for one, such as "HtoD".
 LAPTIME_EXPORT bool names_link_copy(std::string_view name) noexcept;
+
+/// On a device these words mean such a copy too. On the host they may as well mean a network.
+bool names_upload_or_download(std::string_view name) noexcept;
 
 }  // namespace laptime::detail

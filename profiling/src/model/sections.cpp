@@ -71,17 +71,35 @@ std::set<std::string_view> lanes_on_device(const ExecutorProfile& executor) {
   return lanes;
 }
 
-/// Whether a call after the first took far longer than all the others, and lost more than they did.
-bool has_late_outlier(const Region& region, const Times& times) {
+/// What the rare calls that take ten times the median lost, apart from the first.
+double lost_by_rare_calls_ms(const Region& region, const Times& times, double lost_by_all_ms) {
+  double lost_ms = 0;
+  for (const auto& [ms, calls] : times.histogram) {
+    if (ms >= 10 * times.median_ms) lost_ms += static_cast<double>(calls) * (ms - times.median_ms);
+  }
+  if (times.histogram.empty() && times.p99_ms > 0) {
+    lost_ms = lost_by_all_ms - static_cast<double>(region.calls) * (times.p99_ms - times.median_ms);
+  }
+  return std::min(lost_ms, lost_by_all_ms) - std::max(times.first_ms - times.median_ms, 0.0);
+}
+
+/// Up to three calls after the first that took far longer than the others, and lost more than they
+/// did. More of them are a part of the region's work.
+Outlier late_outlier_of(const Region& region, const Times& times, int rank) {
   constexpr std::uint64_t fewest_calls = 10;
+  constexpr double most = 0.6;
   if (region.timed_calls < fewest_calls || !is_known(times, times.median_ms) ||
       times.max_ms < 10 * times.median_ms || times.first_ms <= 0 ||
       times.max_ms < 2 * times.first_ms) {
-    return false;
+    return {};
   }
   const double lost_by_all_ms =
       times.total_ms - static_cast<double>(region.calls) * times.median_ms;
-  return times.max_ms - times.median_ms > 0.6 * lost_by_all_ms;
+  const double excess_ms = times.max_ms - times.median_ms;
+  if (excess_ms > most * lost_by_all_ms) return {times.max_ms, times.median_ms, rank, excess_ms};
+  const double lost_ms = lost_by_rare_calls_ms(region, times, lost_by_all_ms);
+  if (lost_ms <= most * lost_by_all_ms || excess_ms < 0.3 * lost_ms) return {};
+  return {times.max_ms, times.median_ms, rank, lost_ms, false};
 }
 
 /// The figures of a region that need each executor's own times, and not only their sum.
@@ -102,8 +120,8 @@ struct PerExecutor {
       cold.first_ms += times->first_ms;
       cold.median_ms += times->median_ms;
     }
-    if (times->max_ms > outlier.ms && has_late_outlier(region, *times)) {
-      outlier = {times->max_ms, times->median_ms, rank};
+    if (const Outlier own = late_outlier_of(region, *times, rank); own.lost_ms > outlier.lost_ms) {
+      outlier = own;
     }
   }
 };
@@ -254,13 +272,23 @@ Section make_section(const std::string& label, Group group) {
 
 void add_facts_of_job(std::vector<Section>& sections, const Profile& profile) {
   if (sections.empty()) return;
-  sections.front().is_alone = sections.size() == 1;
   sections.front().outside = time_outside_regions(profile);
   const std::vector<std::string> on_ranks = rank_warnings(profile);
   std::vector<std::string>& warnings = sections.front().summary.warnings;
   warnings.insert(warnings.begin(), on_ranks.begin(), on_ranks.end());
-  const std::size_t missing = missing_ranks(profile).count;
-  for (Section& section : sections) section.missing_ranks = section.ranks > 1 ? missing : 0;
+  const MissingRanks missing = missing_ranks(profile);
+  const std::set<int> earlier = earlier_ranks(profile).all;
+  const auto with_regions = std::count_if(sections.begin(), sections.end(),
+                                          [](const Section& one) { return !one.rows.empty(); });
+  for (Section& section : sections) {
+    section.is_alone = with_regions == (section.rows.empty() ? 0 : 1);
+    if (missing.present > 1) section.ranks_of_profile = missing.present + missing.count;
+    if (section.ranks == 1) continue;
+    section.missing_ranks = missing.count;
+    for (const ExecutorProfile* executor : section.executors) {
+      if (earlier.count(executor->rank) > 0) section.earlier_ranks.insert(executor->rank);
+    }
+  }
 }
 
 }  // namespace
@@ -332,14 +360,18 @@ std::string describe(const Section& section, Ranks ranks) {
   std::string text = summary.label;
   if (!summary.device.empty()) text += fmt::format(" ({})", summary.device);
   if (!summary.hostname.empty()) text += " on " + summary.hostname;
+  const std::string of_all = section.ranks_of_profile > section.ranks
+                                 ? fmt::format(" of {}", section.ranks_of_profile)
+                                 : "";
   if (section.ranks > 1) {
     return fmt::format("{}, {}{}{} ranks", text, ranks == Ranks::summed ? "summed over " : "",
-                       section.ranks,
-                       section.missing_ranks > 0 ? fmt::format(" of {}", section.job_ranks()) : "");
+                       section.ranks, of_all);
   }
-  if (summary.rank != 0) text += fmt::format(", rank {}", summary.rank);
+  if (summary.rank != 0 || !of_all.empty())
+    text += fmt::format(", rank {}{}", summary.rank, of_all);
   const std::size_t executors = section.executors.size();
-  if (executors > 1) text += fmt::format(", summed over {} executors", executors);
+  if (executors > 1)
+    text += fmt::format(", summed over {} {}", executors, section.executors_in_words());
   return text;
 }
 

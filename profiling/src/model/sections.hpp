@@ -1,6 +1,7 @@
 #pragma once
 
 #include <laptime/profiling/profile.hpp>
+#include <set>
 
 #include "model/figures.hpp"
 #include "model/roofline.hpp"
@@ -68,11 +69,13 @@ struct ColdStarts {
   double median_ms = 0;
 };
 
-/// The longest call that was not a first one and that is far from all others on its executor.
+/// The longest call that was not a first one and that is far from nearly all on its executor.
 struct Outlier {
   double ms = 0;
   double median_ms = 0;
   int rank = 0;
+  double lost_ms = 0;  ///< What it and any like it took beyond the median.
+  bool is_alone = true;
 };
 
 struct Row {
@@ -139,10 +142,16 @@ struct Section {
   /// run at the same time as the main thread, so the sum of both would be no base for shares.
   std::vector<ThreadGroup> groups;
   RankSpread timer_spread;
-  ShortNames short_names;          ///< Of the rows and the spans.
-  std::size_t missing_ranks = 0;   ///< Of the job, which left no profile.
-  std::optional<Outside> outside;  ///< Of the whole profile, so only the first section has it.
-  bool is_alone = false;           ///< The profile has no other section.
+  ShortNames short_names;            ///< Of the rows and the spans.
+  std::size_t missing_ranks = 0;     ///< Of the job, which left no profile.
+  std::optional<Outside> outside;    ///< Of the whole profile, so only the first section has it.
+  bool is_alone = false;             ///< The profile has no other section with regions.
+  std::size_t ranks_of_profile = 0;  ///< Missing ones included; 0 if the profile holds only one.
+  std::set<int> earlier_ranks;       ///< Those of its ranks that may be left from an earlier run.
+
+  const char* executors_in_words() const {
+    return is_process_profiler(summary) ? "processes" : "executors";
+  }
 
   std::size_t job_ranks() const noexcept { return ranks + missing_ranks; }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdint>
 #include <nlohmann/json.hpp>
 
 #include "model/text.hpp"
@@ -22,6 +23,45 @@ std::string in_fitting_unit(double value, const std::array<Unit, count>& units) 
     return std::abs(value) / candidate.size < candidate.used_below;
   });
   return format_number(value / unit->size) + ' ' + unit->name;
+}
+
+/// The length in bytes of the blank that `text` starts or ends with, or 0.
+std::size_t blank_length(std::string_view text, bool at_end) {
+  static constexpr std::string_view blanks[] = {"\u00a0", "\u1680", "\u2000", "\u2001", "\u2002",
+                                                "\u2003", "\u2004", "\u2005", "\u2006", "\u2007",
+                                                "\u2008", "\u2009", "\u200a", "\u200b", "\u202f",
+                                                "\u205f", "\u2060", "\u3000", "\ufeff"};
+  if (text.empty()) return 0;
+  const char outer = at_end ? text.back() : text.front();
+  if ((outer & 0x80) == 0) return outer == ' ' ? 1 : 0;
+  for (const std::string_view blank : blanks) {
+    if (text.size() >= blank.size() &&
+        text.substr(at_end ? text.size() - blank.size() : 0, blank.size()) == blank)
+      return blank.size();
+  }
+  return 0;
+}
+
+struct Letter {
+  std::uint32_t code;
+  std::size_t bytes;
+};
+
+/// `text` must be valid UTF-8, and not empty.
+Letter first_letter(std::string_view text) {
+  const std::uint32_t lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return {lead, 1};
+  const std::size_t bytes = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  std::uint32_t code = lead & (0x7FU >> bytes);
+  for (std::size_t at = 1; at < bytes; ++at)
+    code = (code << 6U) | (static_cast<unsigned char>(text[at]) & 0x3FU);
+  return {code, bytes};
+}
+
+/// Unicode's bidirectional controls, and its separators of lines and paragraphs.
+bool rearranges_text(std::uint32_t code) {
+  return code == 0x61C || code == 0x200E || code == 0x200F || (code >= 0x2028 && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
 }
 
 }  // namespace
@@ -45,25 +85,26 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string_view without_outer_blanks(std::string_view name) {
-  const std::size_t first = name.find_first_not_of(' ');
-  if (first == std::string_view::npos) return {};
-  return name.substr(first, name.find_last_not_of(' ') + 1 - first);
+  while (const std::size_t bytes = blank_length(name, false)) name.remove_prefix(bytes);
+  while (const std::size_t bytes = blank_length(name, true)) name.remove_suffix(bytes);
+  return name;
 }
 
 std::string printable(std::string_view text) {
   const std::string valid = valid_utf8(text);
   std::string shown;
-  for (std::size_t at = 0; at < valid.size(); ++at) {
-    const auto byte = static_cast<unsigned char>(valid[at]);
-    const bool is_c1_control = byte == 0xC2 && static_cast<unsigned char>(valid[at + 1]) < 0xA0;
-    if (byte == '\n') {
+  for (std::string_view rest = valid; !rest.empty();) {
+    const auto [code, bytes] = first_letter(rest);
+    if (code == '\n') {
       shown += "\\n";
-    } else if (byte < 0x20 || byte == 0x7F || is_c1_control) {
-      shown +=
-          fmt::format("\\x{:02x}", static_cast<unsigned char>(valid[is_c1_control ? ++at : at]));
+    } else if (code < 0x20 || (code >= 0x7F && code < 0xA0)) {
+      shown += fmt::format("\\x{:02x}", code);
+    } else if (rearranges_text(code)) {
+      shown += fmt::format("\\u{:04x}", code);
     } else {
-      shown += valid[at];
+      shown += rest.substr(0, bytes);
     }
+    rest.remove_prefix(bytes);
   }
   return shown;
 }

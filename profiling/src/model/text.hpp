@@ -18,6 +18,7 @@ LAPTIME_EXPORT std::string printable(std::string_view text);
 /// ASCII letters only, whatever the locale.
 LAPTIME_EXPORT std::string lower_case(std::string_view text);
 
+/// Blanks include those of Unicode, such as the no-break space.
 std::string_view without_outer_blanks(std::string_view name);
 
 /// Three digits and a unit from ns to h, such as "12.3 ms".

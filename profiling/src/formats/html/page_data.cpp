@@ -30,11 +30,8 @@ std::string host_total_json(const Section& section, const ThreadGroup& group) {
   if (group.threads == ThreadGroup::Threads::main) {
     return total_json(section, group.host_total, nullptr);
   }
-  std::vector<const Row*> outermost;
-  for (std::size_t index = group.first_row; index < group.end_row; ++index) {
-    if (section.rows[index].depth == 0) outermost.push_back(&section.rows[index]);
-  }
-  const RankSpread spread = spread_over_ranks(section, outermost, RankFigure::host);
+  const RankSpread spread =
+      spread_over_ranks(section, outermost_rows(section, group), RankFigure::host);
   return total_json(section, group.host_total, &spread);
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "model/rank_spread.hpp"
 #include "model/text.hpp"
 #include "model/whole_run.hpp"
 
@@ -57,6 +58,11 @@ std::string how_long_it_ran(const std::vector<Section>& sections, const RunInfo&
     const ThreadGroup& group = section.groups.front();
     const double ms = group.spread.max_ms;
     if (ms > longest.ms) longest = {ms, group.total.error_ms, group.total.estimated};
+    if (!section.on_device) continue;
+    const double host_ms =
+        spread_over_ranks(section, outermost_rows(section, group), RankFigure::host).max_ms;
+    if (host_ms > longest.ms)
+      longest = {host_ms, group.host_total.error_ms, group.host_total.estimated};
   }
   return longest.ms > 0 ? format_total(longest) : "";
 }

@@ -40,7 +40,9 @@ Cells rate_cells(const Times& times, const Rates& rates) {
 
 Cells rate_cells(const Row& row) {
   if (!row.rates || row.times() == nullptr) return Cells(3);
-  return rate_cells(*row.times(), *row.rates) + Cells{describe_limit(*row.rates)};
+  const std::string limit = describe_limit(*row.rates);
+  return rate_cells(*row.times(), *row.rates) +
+         Cells{row.rates->has_share() ? marked(*row.times(), limit) : limit};
 }
 
 Cells distribution_cells(const Times& times) {

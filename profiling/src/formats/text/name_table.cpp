@@ -60,16 +60,13 @@ Cells cells_of_rest(const Section& section, const std::vector<NameSum>& names, s
 
 std::vector<NameSum> chosen_names(const Section& section, const ThreadGroup& group,
                                   const ReportOptions& options, Shapes shapes) {
-  std::vector<NameSum> names = sum_by_name(section, group, shapes);
-  const std::vector<bool> matches = matching_rows(section, options.filter);
+  std::vector<NameSum> names =
+      sum_by_name(section, group, shapes, matching_rows(section, options.filter));
   const auto is_left_out = [&](const NameSum& name) {
     const Times* times = name.sum.times();
     const double ms = (times != nullptr ? *times : name.sum.region.host).total_ms;
     const double base_ms = times != nullptr ? name.base_ms : group.host_total.ms;
-    return ms < options.least_share.value_or(0) * base_ms ||
-           std::none_of(name.rows.begin(), name.rows.end(), [&](const Row* row) {
-             return matches[static_cast<std::size_t>(row - section.rows.data())];
-           });
+    return ms < options.least_share.value_or(0) * base_ms;
   };
   names.erase(std::remove_if(names.begin(), names.end(), is_left_out), names.end());
   return names;

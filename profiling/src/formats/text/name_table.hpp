@@ -6,7 +6,8 @@
 
 namespace laptime::detail {
 
-/// The group's names that pass the options' filter and least share, hottest first.
+/// The group's names, summed over the paths that pass the options' filter, without those below the
+/// least share. The hottest comes first.
 std::vector<NameSum> chosen_names(const Section& section, const ThreadGroup& group,
                                   const ReportOptions& options, Shapes shapes);
 

@@ -150,9 +150,10 @@ std::vector<std::string> SectionReport::notes(const Detail& detail, const Trees&
   if (detail.has_notes && !section_.is_empty()) {
     if (!names_add_nothing()) {
       notes.push_back(
-          fmt::format("Name: {} time over all its paths, recursion counted once. Self leaves out "
+          fmt::format("Name: {} time over all its {}paths, recursion counted once. Self leaves out "
                       "the regions inside.",
-                      section_.has_both_clocks() ? "own" : section_.clock()));
+                      section_.has_both_clocks() ? "own" : section_.clock(),
+                      options_.filter.empty() ? "" : "matching "));
     }
     if (section_.ranks > 1 && !names_add_nothing()) {
       notes.emplace_back(

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/rates.hpp"
+#include "model/routines.hpp"
 #include "model/text.hpp"
 
 namespace laptime::detail {
@@ -14,14 +15,36 @@ double per_call(double total, const Row& row) {
   return total / static_cast<double>(std::max<std::uint64_t>(row.region.calls, 1));
 }
 
-/// The self time of the rows that come near a limit to which `applies`.
+const char* mark_of(const Row& row) { return row.times()->estimated ? "~" : ""; }
+
+/// The self time of the rows that come near a limit to which `applies`, by their own work too. A
+/// parent's rates include its children's work, which says nothing of its self time.
 Weighed time_near_peak(const Section& section, const ThreadGroup& group,
                        bool (*applies)(const Rates&)) {
   constexpr double near_peak = 0.6;
+  std::vector<double> bytes_inside(section.rows.size());
+  std::vector<double> flops_inside(section.rows.size());
+  for (const Row& row : section.rows) {
+    if (row.depth == 0) continue;
+    bytes_inside[row.parent] += row.region.bytes;
+    flops_inside[row.parent] += row.region.flops;
+  }
   return weigh_rows(section, group, [&](const Row& row, const Times& times) {
-    const bool is_near = row.rates && row.rates->peak_share >= near_peak && !row.near_resolution;
-    return is_near && applies(*row.rates) ? times.self_ms : 0;
+    if (!row.rates || row.rates->peak_share < near_peak || row.near_resolution ||
+        !applies(*row.rates))
+      return 0.0;
+    const auto index = static_cast<std::size_t>(&row - section.rows.data());
+    const double own_work = row.rates->is_set_against_arithmetic()
+                                ? row.region.flops - flops_inside[index]
+                                : row.region.bytes - bytes_inside[index];
+    return own_work >= near_peak * row.rates->peak * 1e6 * times.self_ms ? times.self_ms : 0;
   });
+}
+
+const char* doubt_about_peak(const Section& section) {
+  return section.summary.hardware.unsteady_low_gbs > 0
+             ? " The probe was unsteady, so the true peak may be higher."
+             : "";
 }
 
 Finding bound_by_bandwidth(const Section& section, const ThreadGroup& group) {
@@ -31,10 +54,11 @@ Finding bound_by_bandwidth(const Section& section, const ThreadGroup& group) {
   if (busy.row == nullptr || busy.sum < most_of_the_time * group.total.ms) return {};
   const Rates rates = busy.row->rates.value_or(Rates{});
   return fmt::format(
-      "Bound by memory bandwidth: {:.0f}% of {} is in regions near the measured peak. The "
-      "largest, {}, moves {} GB/s, {:.0f}% of it. To go faster, move fewer bytes.",
-      100 * busy.sum / group.total.ms, describe_time(group, section.clock()),
-      section.quoted_path(*busy.row), format_number(rates.gbs), 100 * rates.peak_share);
+      "Bound by memory bandwidth: {0}{1:.0f}% of {2} is in regions near the measured peak. The "
+      "largest, {3}, moves {4}{5} GB/s, {4}{6} of it.{7} To go faster, move fewer bytes.",
+      busy.mark(group.total), 100 * busy.sum / group.total.ms,
+      describe_time(group, section.clock()), section.quoted_path(*busy.row), mark_of(*busy.row),
+      format_number(rates.gbs), describe_share(rates), doubt_about_peak(section));
 }
 
 Finding bound_by_arithmetic(const Section& section, const ThreadGroup& group) {
@@ -43,10 +67,11 @@ Finding bound_by_arithmetic(const Section& section, const ThreadGroup& group) {
   if (busy.row == nullptr || busy.sum < most_of_the_time * group.total.ms) return {};
   const Rates rates = busy.row->rates.value_or(Rates{});
   return fmt::format(
-      "Bound by arithmetic: {:.0f}% of the {} in regions is near the measured peak. The largest, "
-      "{}, reaches {}, {} of it. To go faster, do fewer flops{}.",
-      100 * busy.sum / group.total.ms, describe_time(group, section.clock()),
-      section.quoted_path(*busy.row), describe_rate(rates), describe_share(rates),
+      "Bound by arithmetic: {0}{1:.0f}% of the {2} in regions is near the measured peak. The "
+      "largest, {3}, reaches {4}{5}, {4}{6} of it.{7} To go faster, do fewer flops{8}.",
+      busy.mark(group.total), 100 * busy.sum / group.total.ms,
+      describe_time(group, section.clock()), section.quoted_path(*busy.row), mark_of(*busy.row),
+      describe_rate(rates), describe_share(rates), doubt_about_peak(section),
       rates.limit == Rates::Limit::fp64 ? " or use a lower precision" : "");
 }
 
@@ -66,13 +91,14 @@ Finding bound_by_transfers(const Section& section, const ThreadGroup& group) {
   std::string figures = fmt::format("{} call{}", row.region.calls, row.region.calls > 1 ? "s" : "");
   if (row.region.bytes > 0) figures += " of " + format_bytes(per_call(row.region.bytes, row));
   if (row.rates && row.rates->has_share()) {
-    figures += fmt::format(", at {} of the link's bandwidth", describe_share(*row.rates));
+    figures +=
+        fmt::format(", at {}{} of the link's bandwidth", mark_of(row), describe_share(*row.rates));
   }
   return fmt::format(
-      "Transfers dominate: copies between host and device take {:.0f}% of {}, above all {} ({}). "
-      "Keep the data on the device, or overlap the copies with work.",
-      std::min(100 * copies.sum / base_ms, 100.0), describe_time(group, "device"),
-      section.quoted_path(row), figures);
+      "Transfers dominate: copies between host and device take {}{:.0f}% of {}, above all {} "
+      "({}). Keep the data on the device, or overlap the copies with work.",
+      copies.mark(group.total), std::min(100 * copies.sum / base_ms, 100.0),
+      describe_time(group, "device"), section.quoted_path(row), figures);
 }
 
 Finding bound_by_launches(const Section& section, const ThreadGroup& group) {
@@ -98,11 +124,23 @@ Finding bound_by_launches(const Section& section, const ThreadGroup& group) {
       tiny.sum < most_of_the_time * group.total.ms)
     return {};
   return fmt::format(
-      "Bound by launches: the host takes {} to issue {} of device time, {:.0f}% of which is in "
+      "Bound by launches: the host takes {} to issue {} of device time, {}{:.0f}% of which is in "
       "very short calls such as {} ({} calls of {}). Fuse kernels or use a graph.",
-      format_duration(issuing.sum), format_duration(group.total.ms),
-      100 * tiny.sum / group.total.ms, section.quoted_path(*tiny.row), tiny.row->region.calls,
-      format_duration(tiny.row->times()->median_ms));
+      format_total({issuing.sum, 0, group.host_total.estimated}), format_total(group.total),
+      tiny.mark(group.total), 100 * tiny.sum / group.total.ms, section.quoted_path(*tiny.row),
+      tiny.row->region.calls, format_duration(tiny.row->times()->median_ms));
+}
+
+/// Time in MPI counts as waiting too.
+const char* what_is_awaited(const Section& section, const ThreadGroup& group, double wait_ms) {
+  double in_mpi_ms = 0;
+  for (std::size_t index = group.first_row; index < group.end_row; ++index) {
+    const Row& row = section.rows[index];
+    const bool is_inner = row.depth > 0 && is_mpi_call(section.rows[row.parent].region.name);
+    if (is_mpi_call(row.region.name) && !is_inner) in_mpi_ms += row.region.wait_ms;
+  }
+  if (in_mpi_ms > 0.99 * wait_ms) return "in MPI";
+  return in_mpi_ms > 0.01 * wait_ms ? "for the device or in MPI" : "for the device";
 }
 
 Finding bound_by_waiting(const Section& section, const ThreadGroup& group) {
@@ -117,9 +155,10 @@ Finding bound_by_waiting(const Section& section, const ThreadGroup& group) {
   if (waits.row == nullptr || waits.largest < most_of_the_time * group.host_total.ms) return {};
   const Row& row = *waits.row;
   return fmt::format(
-      "Bound by waiting: the host spends {:.0f}% of its time waiting for the device, most of it in "
+      "Bound by waiting: the host spends {}{:.0f}% of its time waiting {}, most of it in "
       "{} ({} calls, waiting {} each). Wait less often, or overlap host work.",
-      100 * wait_ms / group.host_total.ms, section.quoted_path(row), row.region.calls,
+      group.host_total.estimated ? "~" : "", 100 * wait_ms / group.host_total.ms,
+      what_is_awaited(section, group, wait_ms), section.quoted_path(row), row.region.calls,
       format_duration(per_call(row.region.wait_ms, row)));
 }
 

@@ -50,34 +50,45 @@ Finding slow_first_call(const Section& section, const ThreadGroup& group) {
   const auto executors = static_cast<double>(cold.executors);
   const std::string where =
       section.executors.size() > 1
-          ? fmt::format(" (means over {} of {} {})", cold.executors, section.executors.size(),
-                        section.executors.size() == section.ranks ? "ranks" : "executors")
+          ? fmt::format(
+                " (means over {} of {} {})", cold.executors, section.executors.size(),
+                section.executors.size() == section.ranks ? "ranks" : section.executors_in_words())
           : "";
   return fmt::format(
       "A first call dominates: {} took {} the first time against a median of {}{}, which is "
-      "{:.0f}% of all {}. Warm up before measuring.",
+      "{}{:.0f}% of all {}. Warm up before measuring.",
       section.quoted_path(*excess.row), format_duration(cold.first_ms / executors),
-      format_duration(cold.median_ms / executors), where, 100 * cold.first_ms / group.total.ms,
-      describe_time(group, section.clock()));
+      format_duration(cold.median_ms / executors), where, group.total.estimated ? "~" : "",
+      100 * cold.first_ms / group.total.ms, describe_time(group, section.clock()));
 }
 
 /// One rank's outlier holds up all, so it is set against the longest rank's time and not the sum.
 Finding late_outlier(const Section& section, const ThreadGroup& group) {
-  const Weighed excess = weigh_rows(section, group, [](const Row& row, const Times& /*times*/) {
-    return row.outlier.ms - row.outlier.median_ms;
+  const Weighed excess = weigh_rows(section, group, [&](const Row& row, const Times& /*times*/) {
+    return section.earlier_ranks.count(row.outlier.rank) > 0 ? 0 : row.outlier.lost_ms;
   });
   const double run_ms = group.spread.max_ms;
   if (excess.row == nullptr || excess.largest < 0.2 * run_ms) return {};
   const Outlier& outlier = excess.row->outlier;
   const bool has_ranks = section.ranks > 1;
+  const std::string longest =
+      fmt::format("{}{} against a median of {}", format_duration(outlier.ms),
+                  has_ranks ? fmt::format(" on rank {}", outlier.rank) : "",
+                  format_duration(outlier.median_ms));
+  const std::string share =
+      fmt::format("{}{:.0f}% of {} {}", group.total.estimated ? "~" : "",
+                  std::min(100 * (outlier.is_alone ? outlier.ms : outlier.lost_ms) / run_ms, 100.0),
+                  has_ranks ? "the slowest rank's" : "all", describe_time(group, section.clock()));
+  const char* advice = "so look for a pause, a lock or a rare branch.";
+  if (outlier.is_alone) {
+    return fmt::format(
+        "One late outlier dominates: a call of {} took {}, which is {}. It was not the first, {}",
+        section.quoted_path(*excess.row), longest, share, advice);
+  }
   return fmt::format(
-      "One late outlier dominates: a call of {} took {}{} against a median of {}, which is {:.0f}% "
-      "of "
-      "{} {}. It was not the first, so look for a pause, a lock or a rare branch.",
-      section.quoted_path(*excess.row), format_duration(outlier.ms),
-      has_ranks ? fmt::format(" on rank {}", outlier.rank) : "", format_duration(outlier.median_ms),
-      std::min(100 * outlier.ms / run_ms, 100.0), has_ranks ? "the slowest rank's" : "all",
-      describe_time(group, section.clock()));
+      "A few late outliers dominate: calls of {} took up to {}. Together they lost about {}, which "
+      "is {}. None was the first, {}",
+      section.quoted_path(*excess.row), longest, format_duration(outlier.lost_ms), share, advice);
 }
 
 Finding tiny_blas_calls(const Section& section, const ThreadGroup& group) {

@@ -35,6 +35,7 @@ Weighed weigh_some(const Section& section, const ThreadGroup& group, bool of_lan
 
 void Weighed::add(const Row& next, double weight) {
   sum += weight;
+  estimated |= weight > 0 && next.times() != nullptr && next.times()->estimated;
   if (weight > 0 && weight >= 0.95 * largest) row = &next;
   largest = std::max(largest, weight);
 }

@@ -18,6 +18,10 @@ struct Weighed {
   double sum = 0;
   double largest = 0;
   const Row* row = nullptr;
+  bool estimated = false;  ///< A row that has some weight has an estimated time.
+
+  /// What goes before the sum's share of `base`.
+  const char* mark(const Total& base) const { return estimated || base.estimated ? "~" : ""; }
 
   /// Children follow their parent, so on a near tie the more specific region is named.
   void add(const Row& next, double weight);

@@ -18,6 +18,8 @@ double mean_over_ranks(const Section& section, double sum_ms) {
   return sum_ms / static_cast<double>(section.ranks);
 }
 
+std::string marked_time(bool estimated, double ms) { return format_total({ms, 0, estimated}); }
+
 double excess_ms(const RankSpread& spread) {
   return spread.imbalance() >= unbalanced ? spread.max_ms - spread.mean_ms : 0;
 }
@@ -28,14 +30,6 @@ bool waits_on_clock(const Row& row) { return !row.on_device && row.region.wait_m
 RankSpread spread_of_work(const Section& section, const Row& row) {
   return waits_on_clock(row) ? spread_over_ranks(section, row.by_rank, RankFigure::host_busy)
                              : row.spread;
-}
-
-std::vector<const Row*> outermost_rows(const Section& section, const ThreadGroup& group) {
-  std::vector<const Row*> rows;
-  for (std::size_t index = group.first_row; index < group.end_row; ++index) {
-    if (section.rows[index].depth == 0) rows.push_back(&section.rows[index]);
-  }
-  return rows;
 }
 
 Finding slowest_rank(const Section& section, const ThreadGroup& group) {
@@ -51,8 +45,8 @@ Finding slowest_rank(const Section& section, const ThreadGroup& group) {
     }
   }
   return fmt::format("Rank {} is the slowest overall: its regions take {} against a mean of {}.",
-                     spread.slowest_rank, format_duration(spread.max_ms),
-                     format_duration(spread.mean_ms));
+                     spread.slowest_rank, marked_time(group.total.estimated, spread.max_ms),
+                     marked_time(group.total.estimated, spread.mean_ms));
 }
 
 Finding imbalance(const Section& section, const ThreadGroup& group) {
@@ -66,8 +60,9 @@ Finding imbalance(const Section& section, const ThreadGroup& group) {
   }
   const RankSpread spread = spread_of_work(section, *lost.row);
   return fmt::format("Ranks are unbalanced: {} takes {} on rank {} against a mean of {}{}.",
-                     section.quoted_path(*lost.row), format_duration(spread.max_ms),
-                     spread.slowest_rank, format_duration(spread.mean_ms),
+                     section.quoted_path(*lost.row),
+                     marked_time(lost.row->times()->estimated, spread.max_ms), spread.slowest_rank,
+                     marked_time(lost.row->times()->estimated, spread.mean_ms),
                      waits_on_clock(*lost.row) ? ", waiting left out" : "");
 }
 
@@ -86,8 +81,9 @@ Finding slow_host(const Section& section, const ThreadGroup& group) {
   if (lost.row == nullptr || lost.largest < part_of_a_rank_that_matters * rank_ms) return {};
   const RankSpread host = spread_over_ranks(section, lost.row->by_rank, RankFigure::host_busy);
   return fmt::format("Slow on the host: rank {} spends {} in {} against a mean of {}{}.",
-                     host.slowest_rank, format_duration(host.max_ms),
-                     section.quoted_path(*lost.row), format_duration(host.mean_ms),
+                     host.slowest_rank, marked_time(lost.row->region.host.estimated, host.max_ms),
+                     section.quoted_path(*lost.row),
+                     marked_time(lost.row->region.host.estimated, host.mean_ms),
                      lost.row->region.wait_ms > 0 ? ", waiting left out" : "");
 }
 
@@ -111,15 +107,16 @@ Finding awaited_rank(const Section& section, const ThreadGroup& group) {
   return fmt::format(
       "Ranks wait for rank {}: it spends {} waiting in MPI against a mean of {}. The longest waits "
       "are in {}.",
-      spread.fastest_rank, format_duration(spread.min_ms), format_duration(spread.mean_ms),
-      section.quoted_path(*longest.row));
+      spread.fastest_rank, marked_time(longest.estimated, spread.min_ms),
+      marked_time(longest.estimated, spread.mean_ms), section.quoted_path(*longest.row));
 }
 
 }  // namespace
 
 std::vector<std::string> slow_ranks(const Section& section, const ThreadGroup& group) {
   std::vector<std::string> sentences;
-  if (section.ranks < 2) return sentences;
+  // Ranks of different runs say nothing of the balance in either.
+  if (section.ranks < 2 || !section.earlier_ranks.empty()) return sentences;
   for (const auto find : {slowest_rank, imbalance, slow_host, awaited_rank}) {
     if (const Finding finding = find(section, group)) sentences.push_back(*finding);
   }

@@ -7,6 +7,7 @@ import { contextOf, nameElement, nameWithLane, tooltipOf } from './names.js';
 import { PLOT, across, linearScale, logTicks, plotFrame, plotText, threeDigits } from './plot.js';
 
 const MOST_POINTS = 10;
+const LEAST_PART_OF_LONGEST = 0.005;
 const ROOFLINE_BOTTOM = 228;
 const SLOPED_ROOFS = ['memory', 'cache'];
 
@@ -105,13 +106,17 @@ export function rooflineCard(state) {
   const limits = [...SLOPED_ROOFS, ...ARITHMETIC_LIMITS].filter((limit) => model.peaks[limit]);
   const rows = model.rows.filter((row) => isUnderRoofs(model, row));
   if (limits.length === 0 || rows.length === 0) return undefined;
+  // A region that takes next to no time would only stretch the axes.
+  const totalOf = (row) => valueOf(row[model.clock].total);
+  const longest = rows.reduce((most, row) => Math.max(most, totalOf(row)), 0);
+  const weighty = rows.filter((row) => totalOf(row) >= LEAST_PART_OF_LONGEST * longest);
   let shown;
   const [plot, caption] = [html('div'), html('div')];
   const keys = barList(state, 'Regions in the roofline', () => shown);
   keys.className = 'point-keys';
   state.watch(['selection', 'clock'], () => {
     const { selected } = state;
-    shown = firstAndSelected(state.bySelfTime(rows), MOST_POINTS,
+    shown = firstAndSelected(state.bySelfTime(weighty), MOST_POINTS,
       isUnderRoofs(model, selected) && selected);
     keys.hidden = state.clock !== model.clock;
     fill(plot, !keys.hidden && rooflinePlot(state, limits, shown));
@@ -119,7 +124,7 @@ export function rooflineCard(state) {
     fill(caption, keys.hidden ? noRatesNote(state) : noteOf(
       'From the declared bytes and flops, on logarithmic scales.',
       !ARITHMETIC_LIMITS.some((limit) => model.peaks[limit]) && 'No arithmetic peak is known.',
-      rows.length > MOST_POINTS && `Of ${rows.length} regions, those with the most self time.`,
+      rows.length > shown.length && `Of ${rows.length} regions, those with the most self time.`,
       !shown.includes(selected) &&
         `The selected region, ${nameWithLane(selected)}, has no point.`));
   });
