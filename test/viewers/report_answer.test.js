@@ -14,7 +14,7 @@ const textReport = (saved) => fs.readFileSync(convert(saved, '.txt'), 'utf8');
 test('the title tells reports apart', async () => {
   for (const [saved, title] of [
     [profile([killedJob()]), 'solver, host, 23.0 s, 2026-03-01 12:30 UTC'],
-    [profile([gpuExecutor()], { metadata: { matrix: 'in/a.mtx' } }), 'a.mtx, cuda:0, 100 ms'],
+    [profile([gpuExecutor()], { metadata: { matrix: 'in/a.mtx' } }), 'a.mtx, cuda:0, 250 ms'],
     [profile([executor([region('io', 500, { device: times(2) })])]), 'io, host, 500 ms'],
     [profile([executor([region('</title>&lt;', 5)])]), '</title>&lt;, host, 5.00 ms'],
   ]) {

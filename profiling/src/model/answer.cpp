@@ -35,7 +35,7 @@ struct Scope {
     const char* whole = section.ranks > 1 ? "the mean" : "it";
     if (ms < 0.995 * total.ms) return fmt::format("Most of {}, {},", whole, percent(ms, times));
     const bool is_all = ms >= (1 - 1e-9) * total.ms && !times.estimated;
-    return fmt::format("{} of {}", is_all ? "All" : "Nearly all", whole);
+    return is_all ? "All of it" : fmt::format("Nearly all of {}", whole);
   }
 };
 
