@@ -142,10 +142,11 @@ struct Section {
   /// run at the same time as the main thread, so the sum of both would be no base for shares.
   std::vector<ThreadGroup> groups;
   RankSpread timer_spread;
-  ShortNames short_names;            ///< Of the rows and the spans.
-  std::size_t missing_ranks = 0;     ///< Of the job, which left no profile.
-  std::optional<Outside> outside;    ///< Of the whole profile, so only the first section has it.
-  bool is_alone = false;             ///< The profile has no other section with regions.
+  ShortNames short_names;          ///< Of the rows and the spans.
+  std::size_t missing_ranks = 0;   ///< Of the job, which left no profile.
+  std::optional<Outside> outside;  ///< Of the whole profile, so only the first section has it.
+  bool is_alone = false;           ///< The profile has no other section with regions.
+
   std::size_t ranks_of_profile = 0;  ///< Missing ones included; 0 if the profile holds only one.
   std::set<int> earlier_ranks;       ///< Those of its ranks that may be left from an earlier run.
 
