@@ -93,6 +93,7 @@ TEST(JsonTests, AHistoryMustKeepItsRules) {
 }
 
 TEST(JsonTests, ErrorsNameThePlace) {
+  EXPECT_TRUE(is_refused("\x1f\x8b\x08", "is compressed: gunzip it first"));
   EXPECT_TRUE(is_refused(document("\n\"unknown\":\n[tru]"), "line 3 is not valid JSON"));
   EXPECT_TRUE(is_refused(document("\n\"kind\":\"\xFF\""), "line 2 is not valid JSON"));
   EXPECT_TRUE(is_refused(document("\n\"rank\":1e999"), "too large to read, in line 2"));
