@@ -273,7 +273,7 @@ TEST_P(SimulatedActivityTests, ALostKernelIsStatedAndIsNotTakenForIdleTime) {
   }
   gpu().spin(other.get(), 50);  // It is in no region, so nothing misses it.
   const Profile profile = executor->profile();
-  EXPECT_TRUE(contains(warnings_of(profile), "Kernel records lost: 1."));
+  EXPECT_TRUE(contains(warnings_of(profile), "Kernel records lost: at least 1."));
   EXPECT_TRUE(region_at(profile, {"whole"}).idle_ms);
   EXPECT_FALSE(region_at(profile, {"unfinished"}).idle_ms);
 

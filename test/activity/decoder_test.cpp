@@ -224,8 +224,40 @@ TEST_F(DecoderTests, WorkReachesItsRegionWhicheverBufferItsCallIsIn) {
   EXPECT_FALSE(step.device->estimated);
 
   decoder.settle(0, false);  // The last fill's call never came.
-  EXPECT_TRUE(contains(warnings_of(profiler.profile()), "Kernel records lost: 1."));
+  EXPECT_TRUE(contains(warnings_of(profiler.profile()), "Kernel records lost: at least 1."));
   EXPECT_TRUE(region_at(profiler.profile(), {"step"}).device->estimated);
+}
+
+TEST_F(DecoderTests, ALateCallDoesNotTakeTheTagOfANewerOne) {
+  constexpr std::uint32_t newer = 5 + (1U << 20);
+  add(cupti_records::tie(detail::cupti::tag_kind, detail::own_call, newer));
+  for (const std::uint32_t id : {5U, newer}) {
+    add_call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaEventRecord_v3020,
+             id == newer ? 200 : 100, id);
+  }
+  const Activity activity = decode(true);
+  EXPECT_FALSE(activity.records.at(0).housekeeping);
+  EXPECT_TRUE(activity.records.at(1).housekeeping);
+}
+
+TEST_F(DecoderTests, OverlapThatComesTooLateMakesTheDeviceTimeAnEstimate) {
+  Profiler profiler({"process", "host", ""});
+  detail::kernel_sums::offer_tracer(profiler, [] { return std::make_unique<IdleTracer>(); });
+  ProfilingOptions options;
+  options.kernels = true;
+  profiler.enable(options);
+  profiler.push_region("step");
+  profiler.pop_region();
+  ActivityRecord work;
+  for (work.stream = 1; work.stream <= 2; ++work.stream) {
+    for (work.start_ns = 1000; work.start_ns <= 1'000'000; work.start_ns += 1000) {
+      work.end_ns = work.start_ns + 900;
+      detail::kernel_sums::add(IdleTracer::last_tag, work);
+    }
+    const Profile profile = profiler.profile();
+    EXPECT_EQ(region_at(profile, {"step"}).device.value().estimated, work.stream == 2);
+    EXPECT_EQ(bool{contains(warnings_of(profile), "out of order")}, work.stream == 2);
+  }
 }
 
 TEST_F(DecoderTests, MarkersPairUpInAnyOrder) {

@@ -1,5 +1,6 @@
 // ProfilingOptions::kernels: what each region launched, in the profile itself.
 
+#include <future>
 #include <laptime/laptime.hpp>
 #include <thread>
 
@@ -136,6 +137,78 @@ TEST_P(RegionKernelsActivityTests, AnotherThreadsKernelOnTheStreamIsNotIdleTime)
   const Region here = region_at(executor->profile(), {"here"});
   EXPECT_TRUE(about(here.busy_ms, 1));
   EXPECT_FALSE(here.idle_ms);
+}
+
+TEST_P(RegionKernelsActivityTests, CallsThatOverlapHaveNoIdleTime) {
+  executor = gpu().borrow(gpu().per_thread_stream());
+  const StreamOwner streams[]{gpu().create_stream(true), gpu().create_stream(true)};
+  const Lane lanes[]{gpu().lane(*executor, "halo", streams[0].get()),
+                     gpu().lane(*executor, "halo", streams[1].get())};
+  record_kernels();
+  for (const int index : {0, 1}) {
+    const auto region = lanes[index].region("pack");
+    gpu().spin(streams[index].get(), 20);
+  }
+  busy_in(*executor, "work", 20);
+  std::thread([&] { busy_in(*executor, "work", 20); }).join();
+  const Profile profile = executor->profile();
+  for (const char* name : {"pack", "work"}) {
+    EXPECT_EQ(launches_in(profile, {name}), 2U);
+    EXPECT_FALSE(region_at(profile, {name}).idle_ms) << name;
+  }
+}
+
+TEST_P(RegionKernelsActivityTests, OtherLaunchersWorkOnTheStreamIsNotIdleTime) {
+  const std::shared_ptr<Executor> library = gpu().borrow(gpu().stream_of(*executor));
+  const StreamOwner other = gpu().create_stream(true);
+  const Lane lane = gpu().lane(*executor, "side", other.get());
+  record_kernels();
+  ProfilingOptions options;
+  options.kernels = true;
+  library->enable_profiling(options);
+  const auto has_idle_time = [&](const char* name, const std::function<void()>& inside) {
+    executor->push_region(name);
+    busy(*executor, 1);
+    inside();
+    executor->pop_region();
+    gpu().order(gpu().stream_of(*executor), other.get());
+    executor->synchronize();
+    return region_at(executor->profile(), {name}).idle_ms.has_value();
+  };
+  EXPECT_FALSE(has_idle_time("executor", [&] { busy_in(*library, "call", 20); }));
+  EXPECT_FALSE(has_idle_time("no lane", [&] {
+    gpu().spin(other.get(), 1);
+    sleep(5);
+  }));
+  EXPECT_FALSE(has_idle_time("wrong lane", [&] {
+    const auto region = lane.region("child");
+    busy(*executor, 20);
+  }));
+  EXPECT_TRUE(has_idle_time("alone", [] {}));
+  EXPECT_FALSE(has_idle_time("thread", [&] { std::thread([&] { busy(*executor, 20); }).join(); }));
+}
+
+TEST_P(RegionKernelsActivityTests, KernelsThatAResetCostsAnotherThreadAreMissed) {
+  record_kernels();
+  std::promise<void> opened;
+  std::promise<void> was_reset;
+  std::thread worker([&] {
+    const auto region = executor->region("worker");
+    opened.set_value();
+    was_reset.get_future().wait();
+    busy(*executor, 5);
+  });
+  opened.get_future().wait();
+  executor->reset_profile();
+  was_reset.set_value();
+  worker.join();
+  executor->synchronize();
+  EXPECT_TRUE(contains(warnings_of(executor->profile()), "inside a region at the reset"));
+
+  std::thread([&] { busy_in(*executor, "warm-up", 1); }).join();
+  executor->reset_profile();
+  executor->synchronize();
+  EXPECT_EQ(warnings_of(executor->profile()), "");
 }
 
 TEST_P(RegionKernelsActivityTests, SpansFromBeforeTheRecordingAreNotIdleTime) {

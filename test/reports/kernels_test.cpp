@@ -118,6 +118,46 @@ TEST(KernelReportTests, IdleTimeDecidesWhetherLaunchesAreTheBound) {
   EXPECT_FALSE(is_bound(launching({{"axpy", 1000, 2}}, 800)));
 }
 
+TEST(KernelReportTests, AStreamThatIsIdleWhileALaneWorksIsNotBoundByLaunches) {
+  Region on_lane = launching({{"axpy", 1000, 20}}, 0).executors[0].regions[0];
+  on_lane.lane = "side";
+  Profile profile = launching({{"dot", 1, 0.01}}, 20);
+  profile.executors[0].regions[0].children = {on_lane};
+  EXPECT_FALSE(contains(printed(profile), "Bound by launches"));
+}
+
+TEST(KernelReportTests, ARankThatLaunchedNothingInARangeTookNoDeviceTimeThere) {
+  const auto range = [](const char* name, double kernel_ms) {
+    Region region = sample_region(name, 1);
+    if (kernel_ms == 0) return region;
+    region.kernels = {{"axpy", 1, kernel_ms}};
+    region.device.emplace().self_ms = kernel_ms;
+    region.busy_ms = region.device->total_ms = kernel_ms;
+    return region;
+  };
+  const auto beside_a_busy_rank = [&](const Profile& other) {
+    Profile job = sample_profile({range("step", 250)});
+    job.executors.push_back(other.executors[0]);
+    return job;
+  };
+  Profile without_cuda = sample_profile({range("step", 0)}, 1);
+  const Profile unknown = beside_a_busy_rank(without_cuda);
+  without_cuda.executors[0].warnings = {
+      "Kernels were not recorded: the process did not start CUDA."};
+  for (const Profile& other :
+       {sample_profile({range("step", 0), range("io", 4)}, 1), without_cuda}) {
+    const Profile job = beside_a_busy_rank(other);
+    const detail::Row row = detail::make_sections(job)[0].rows[0];
+    EXPECT_EQ(row.region.device.value().total_ms, 250);
+    EXPECT_FALSE(row.region.device->estimated);
+    EXPECT_EQ(row.by_rank.at(1).ms, 0.0);
+    EXPECT_FALSE(contains(printed(job), "not recorded"));
+  }
+  const Times times = detail::make_sections(unknown)[0].rows[0].region.device.value();
+  EXPECT_EQ(times.total_ms, 250);
+  EXPECT_TRUE(times.estimated);
+}
+
 TEST(KernelReportTests, ARegionTimedByKernelsHasRatesOnlyForWorkThatKernelsDid) {
   const auto gflops = [](const std::string& own_kernel, double own_flops, const Region& child) {
     Region range = sample_region("range", 1, 1, {child});

@@ -85,8 +85,7 @@ void warn_of_fences() noexcept {
   warn(
       "Kokkos fences the GPU around each kernel, region and copy while it is profiled. Their times "
       "include the launch and the fence, and nothing overlaps. On CUDA, `--kernels` avoids that; "
-      "so "
-      "does `--without kokkos`.");
+      "so does `--without kokkos`.");
 }
 
 void fence_now() noexcept {

@@ -5,6 +5,7 @@
 
 #include "cupti/cupti.hpp"
 #include "model/caller_state.hpp"
+#include "model/launch_records.hpp"
 #include "runtime/kernel_sums.hpp"
 #include "runtime/listeners/markers.hpp"
 #include "runtime/runtime.hpp"
@@ -25,7 +26,7 @@ bool prepare(Profiler& profiler) {
   const char* const tool = std::getenv(cuda_tool_variable);
   if (tool == nullptr || std::strstr(tool, library_name) == nullptr) return false;
   detail::kernel_sums::offer_tracer(profiler, [] {
-    if (!cuda_has_started) throw detail::TracingUnavailable("the process did not start CUDA");
+    if (!cuda_has_started) throw detail::TracingUnavailable(detail::no_cuda_reason);
     // CUPTI is called only as CUDA starts and as the program exits, when no graph is captured.
     return detail::cupti::start_tracer(nullptr, [](const auto& calls) { calls(); });
   });

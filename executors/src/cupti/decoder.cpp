@@ -111,23 +111,21 @@ std::string demangle(const char* name) {
 
 void Decoder::decode(std::uint8_t* buffer, std::size_t valid_bytes) noexcept {
   if (valid_bytes == 0) return;
+  std::uint64_t dropped = 0;
   const auto for_each_record = [&](auto visit) {
     CUpti_Activity* record = nullptr;
     for (;;) {
       const CUptiResult result = cupti_.get_next_record(buffer, valid_bytes, &record);
       if (result != CUPTI_SUCCESS) return result == CUPTI_ERROR_MAX_LIMIT_REACHED;
-      visit(*record);
+      try {
+        visit(*record);
+      } catch (const std::exception&) {
+        ++dropped;
+      }
     }
   };
   for_each_record([&](const CUpti_Activity& record) { note_tag(record); });
-  std::uint64_t dropped = 0;
-  const bool was_readable = for_each_record([&](const CUpti_Activity& record) {
-    try {
-      add(record);
-    } catch (const std::exception&) {
-      ++dropped;
-    }
-  });
+  const bool was_readable = for_each_record([&](const CUpti_Activity& record) { add(record); });
   sum_work_of_known_calls();
   if (dropped > 0 || !was_readable || unsummed_.size() > most_unsummed) {
     settle(dropped, !was_readable);
@@ -140,25 +138,45 @@ void Decoder::settle(std::uint64_t dropped, bool has_failed) noexcept {
   unsummed_.clear();
 }
 
-void Decoder::note_tag(const CUpti_Activity& record) noexcept {
+const Decoder::TaggedCall* Decoder::find_call(std::uint32_t id) const noexcept {
+  const std::vector<TaggedCall>& page = pages_[id / calls_per_page % pages_.size()];
+  if (page.empty()) return nullptr;
+  const TaggedCall& call = page[id % calls_per_page];
+  return call.id == id ? &call : nullptr;
+}
+
+Decoder::TaggedCall* Decoder::keep_call(std::uint32_t id) {
+  std::vector<TaggedCall>& page = pages_[id / calls_per_page % pages_.size()];
+  page.resize(calls_per_page);
+  TaggedCall& call = page[id % calls_per_page];
+  if (call.id == id) return &call;
+  // The difference stays right when the numbers wrap around.
+  if (call.id != 0 && static_cast<std::int32_t>(id - call.id) < 0) return nullptr;
+  call = {id, untagged, 0};
+  return &call;
+}
+
+void Decoder::note_tag(const CUpti_Activity& record) {
   if (is_call(record)) {
-    const std::uint32_t id = as<CUpti_ActivityAPI>(record).correlationId;
-    if (call_numbered(id).id != id) call_numbered(id) = {id, untagged};
+    const auto& api = as<CUpti_ActivityAPI>(record);
+    if (TaggedCall* const call = keep_call(api.correlationId)) call->thread = api.threadId;
   } else if (record.kind == CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION) {
     const auto& tie = as<CUpti_ActivityExternalCorrelation>(record);
-    if (tie.externalKind != tag_kind) return;
-    call_numbered(tie.correlationId) = {tie.correlationId, static_cast<CallTag>(tie.externalId)};
+    TaggedCall* const call = tie.externalKind == tag_kind ? keep_call(tie.correlationId) : nullptr;
+    if (call != nullptr) call->tag = static_cast<CallTag>(tie.externalId);
   }
 }
 
 void Decoder::sum_work_of_known_calls() noexcept {
   const auto known = std::partition(unsummed_.begin(), unsummed_.end(), [&](const auto& work) {
-    return call_numbered(work.id).id != work.id;
+    return find_call(work.id) == nullptr;
   });
   std::sort(known, unsummed_.end(),
             [](const auto& left, const auto& right) { return left.start_ns < right.start_ns; });
   for (auto work = known; work != unsummed_.end(); ++work) {
-    kernel_sums::add(call_numbered(work->id).tag, *work);
+    const TaggedCall& call = *find_call(work->id);
+    work->thread = call.thread;
+    kernel_sums::add(call.tag, *work);
   }
   unsummed_.erase(known, unsummed_.end());
 }
@@ -210,7 +228,8 @@ void Decoder::add_call(const CUpti_ActivityAPI& call) {
   if (record.name.find("GraphLaunch") != std::string::npos) saw_graph_launch_ = true;
   if (log == nullptr) return;
   record.thread = call.threadId;
-  record.housekeeping = call_numbered(record.id).tag == own_call || is_question(record.name);
+  const TaggedCall* const tagged = find_call(record.id);
+  record.housekeeping = (tagged != nullptr && tagged->tag == own_call) || is_question(record.name);
   log->add(std::move(record));
 }
 

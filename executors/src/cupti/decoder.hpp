@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 
 #include "cupti/library.hpp"
@@ -33,10 +34,16 @@ class Decoder {
   struct TaggedCall {
     std::uint32_t id = 0;
     CallTag tag = untagged;
+    std::uint32_t thread = 0;
   };
-  TaggedCall& call_numbered(std::uint32_t id) { return calls_[id % calls_.size()]; }
+  static constexpr std::size_t calls_per_page = 4096;
 
-  void note_tag(const CUpti_Activity& record) noexcept;
+  /// Null if the ring does not hold it.
+  const TaggedCall* find_call(std::uint32_t id) const noexcept;
+  /// Null if a newer call has its place.
+  TaggedCall* keep_call(std::uint32_t id);
+
+  void note_tag(const CUpti_Activity& record);
   void add(const CUpti_Activity& record);
   void add_call(const CUpti_ActivityAPI& call);
   void add_kernel(const CUpti_ActivityKernel4& kernel);
@@ -49,8 +56,8 @@ class Decoder {
   const Library& cupti_;
   bool saw_graph_launch_ = false;
   std::map<std::string, std::string, std::less<>> demangled_;
-  std::vector<TaggedCall> calls_{std::size_t{1} << 20};
-  std::vector<ActivityRecord> unsummed_;  ///< A call's record may come after its work's.
+  std::array<std::vector<TaggedCall>, 256> pages_;  ///< The ring. A page is made on first use.
+  std::vector<ActivityRecord> unsummed_;            ///< A call's record may come after its work's.
 };
 
 }  // namespace laptime::detail::cupti

@@ -118,7 +118,7 @@ std::vector<std::string> legend(const Section& section, const std::vector<const 
         return is_timed_by_kernels(region) && region.device->estimated;
       })) {
     notes.emplace_back(
-        "~ and ?: kernel records may be missing, so the device time may be too low.");
+        "~ and ?: kernel records may be missing or late, so the device time may be wrong.");
   }
   if (any_row([](const Region& region) {
         return is_timed_by_kernels(region) ? is_unbounded(region.host)

@@ -10,6 +10,7 @@
 #include "model/histogram.hpp"
 #include "model/history.hpp"
 #include "model/kernels.hpp"
+#include "model/launch_records.hpp"
 #include "model/tree_walk.hpp"
 #include "model/whole_run.hpp"
 
@@ -128,8 +129,16 @@ Region RegionSum::sum() const {
 void Merger::add(const ExecutorProfile& executor, const Visit& visit) {
   add_to_summary(executor);
   for (const Region& span : executor.spans) add_span(span);
+  const bool knows_launches = has_every_launch(executor);
   walk_regions(executor.regions, std::size_t{0}, [&](const Region& region, std::size_t parent) {
     const std::size_t entry = add_to_entry(parent, region);
+    if (!region.device && !(knows_launches && took_no_device_time(region))) {
+      OffDevice& off = entries_[entry].off_device;
+      off.calls += region.calls;
+      off.timed_calls += region.timed_calls;
+      off.bytes += region.bytes;
+      off.flops += region.flops;
+    }
     if (visit) visit(entry, region);
     return entry;
   });
@@ -213,12 +222,6 @@ std::size_t Merger::add_to_entry(std::size_t parent, const Region& region) {
   entry.is_sum = !is_new;
   add_region(entry.region, region);
   add_counters(entry.region, region);
-  if (!region.device) {
-    entry.off_device.calls += region.calls;
-    entry.off_device.timed_calls += region.timed_calls;
-    entry.off_device.bytes += region.bytes;
-    entry.off_device.flops += region.flops;
-  }
   return index;
 }
 
@@ -240,6 +243,8 @@ void Merger::scale_device_totals(std::vector<Region>& regions) const {
         factor = scale_factor(region.bytes, off.bytes)
                      .value_or(scale_factor(region.flops, off.flops).value_or(factor));
       }
+      // The others may well have launched nothing.
+      if (is_timed_by_kernels(region) && off.bytes <= 0 && off.flops <= 0) factor = 1;
       Times& times = *region.device;
       times.total_ms = std::max(times.total_ms, std::min(factor * times.total_ms, room_ms));
       times.estimated = true;

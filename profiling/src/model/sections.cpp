@@ -11,6 +11,7 @@
 #include "model/figures.hpp"
 #include "model/job_ranks.hpp"
 #include "model/lanes.hpp"
+#include "model/launch_records.hpp"
 #include "model/merge.hpp"
 #include "model/rank_spread.hpp"
 #include "model/rates.hpp"
@@ -146,7 +147,9 @@ ThreadGroup make_group(const Section& section, ThreadGroup::Threads threads, std
     if (!takes_part) continue;
     RankTime& time = by_rank.emplace_back();
     time.rank = executor->rank;
-    if (section.on_device && lanes_on_device(*executor).count("") == 0) continue;
+    if (section.on_device && lanes_on_device(*executor).count("") == 0 &&
+        !has_every_launch(*executor))
+      continue;
     const Total total = total_of(regions, section.on_device, weight_of);
     time.ms = total.ms;
     time.error_ms = total.error_ms;
@@ -199,6 +202,9 @@ void add_rows(Section& section, const Merger& merger, std::vector<PerExecutor>& 
     row.depth = parent == Row::no_parent ? 0 : section.rows[parent].depth + 1;
     row.parent_on_lane = row_of_entry[merger.parent_on_lane(entry)];
     row.by_rank = std::move(details[entry].by_rank);
+    if (section.on_device && !row.region.device) {
+      for (RankTime& time : row.by_rank) time.ms.reset();
+    }
     row.spread = spread_over_ranks(section, row.by_rank);
     row.cold = details[entry].cold;
     row.outlier = details[entry].outlier;
@@ -236,10 +242,12 @@ Section make_section(const std::string& label, Group group) {
     if (executor->timer && executor->timer->calls > 0) {
       timer.push_back({executor->rank, executor->timer->total_ms, executor->timer->error_ms});
     }
+    const bool counts_zeros = section.on_device && has_every_launch(*executor);
     merger.add(*executor, [&](std::size_t entry, const Region& region) {
       if (entry >= details.size()) details.resize(entry + 1);
       const Times* device = region.device ? &*region.device : nullptr;
       details[entry].add(executor->rank, region, is_on_device(region) ? device : &region.host);
+      if (counts_zeros && took_no_device_time(region)) details[entry].by_rank.back().ms = 0;
     });
   }
   section.executors = std::move(group);
@@ -248,6 +256,11 @@ Section make_section(const std::string& label, Group group) {
   section.summary.label = label;
   add_rows(section, merger, details);
   for (Row& row : section.rows) row.on_device = is_on_device(row.region);
+  if (std::any_of(section.rows.begin(), section.rows.end(),
+                  [](const Row& row) { return !row.region.kernels.empty(); })) {
+    std::vector<std::string>& warnings = section.summary.warnings;
+    warnings.erase(std::remove_if(warnings.begin(), warnings.end(), says_no_cuda), warnings.end());
+  }
   add_device_sums(section.rows);
   add_groups(section);
   add_rates(section);

@@ -28,13 +28,21 @@ struct Account {
 
 using Recording = std::vector<std::shared_ptr<ProfilerState>>;
 
+struct TaggedSite {
+  KernelTree* tree = nullptr;
+  KernelTree::Site* site = nullptr;  ///< Null after a reset.
+  std::size_t holders = 0;           ///< The threads whose calls get this tag now.
+};
+
+thread_local CallTag held_tag = untagged;
+
 struct Books {
   /// The tracer delivers from inside vendor calls, so this is held across none of them, nor while
   /// a recorder's lock is taken.
   Lock lock;
   std::unordered_map<const ProfilerState*, Account> accounts;
   Recording recording;
-  std::unordered_map<CallTag, std::pair<KernelTree*, KernelTree::Site*>> sites;
+  std::unordered_map<CallTag, TaggedSite> sites;
   CallTag last_tag = untagged;
 
   Account* find(const ProfilerState& profiler) noexcept {
@@ -42,9 +50,23 @@ struct Books {
     return found != accounts.end() ? &found->second : nullptr;
   }
 
-  /// Records with its tags may still come, and then find no site.
-  void forget_tags(const Account& account) noexcept {
-    for (const KernelTree::Site& site : account.tree.sites()) sites.erase(site.tag);
+  /// Records with its tags may still come, and then find no site. Only a thread itself can change
+  /// its tag, so with `keeps_held` those in use stay known, for their work to be missed.
+  void forget_tags(const Account& account, bool keeps_held) noexcept {
+    for (auto entry = sites.begin(); entry != sites.end();) {
+      TaggedSite& tagged = entry->second;
+      const bool is_its = tagged.tree == &account.tree;
+      if (is_its) tagged.site = nullptr;
+      const bool stays = !is_its || (keeps_held && tagged.holders > 0);
+      entry = stays ? std::next(entry) : sites.erase(entry);
+    }
+  }
+
+  template <class Use>
+  void for_each_recording_tree(Use use) {
+    for (const auto& profiler : recording) {
+      if (Account* const account = find(*profiler)) use(account->tree);
+    }
   }
 };
 
@@ -71,24 +93,50 @@ Recording recording_profilers() {
   return with_books([](Books& books) { return books.recording; });
 }
 
-CallTag tag_of(ProfilerState& profiler, bool has_just_opened) {
+/// Runs `use(books, tree, site)` for the thread's innermost region of `profiler`, if it has a site.
+template <class Use>
+void with_open_site(ProfilerState& profiler, Use use) {
   std::vector<Recorder::OpenCall> open = this_thread::find_recorder(profiler)->open_calls();
   // A region that was opened before the recording began would end unnoticed, and keep its tag.
-  if (open.empty() || (open.back().ticket.sinks & markers::tracing_sink) == 0) return untagged;
+  if (open.empty() || (open.back().ticket.sinks & markers::tracing_sink) == 0) return;
   std::vector<std::pair<std::string, std::string>> path;
   for (auto& call : open) path.emplace_back(profiler.lane_name(call.lane), std::move(call.name));
-  return with_books([&](Books& books) {
+  with_books([&](Books& books) {
     Account* const account = books.find(profiler);
-    if (account == nullptr) return untagged;
+    if (account == nullptr) return;
     KernelTree::Site* site = &account->tree.root();
     for (const auto& [lane, name] : path) site = &account->tree.child(*site, lane, name);
-    if (has_just_opened) ++site->openings;
-    if (site->tag == untagged) {
+    use(books, account->tree, *site);
+  });
+}
+
+void hold_tag(ProfilerState& profiler, bool has_just_opened) {
+  with_open_site(profiler, [&](Books& books, KernelTree& tree, KernelTree::Site& site) {
+    if (has_just_opened) ++site.openings;
+    if (site.tag == untagged) {
       books.last_tag = books.last_tag % (own_call - 1) + 1;
-      books.sites[books.last_tag] = {&account->tree, site};
-      site->tag = books.last_tag;
+      books.sites[books.last_tag] = {&tree, &site};
+      site.tag = books.last_tag;
     }
-    return site->tag;
+    ++books.sites[site.tag].holders;
+    held_tag = site.tag;
+  });
+}
+
+void release_tag() noexcept {
+  if (held_tag == untagged) return;
+  with_books([](Books& books) {
+    const auto found = books.sites.find(held_tag);
+    if (found != books.sites.end() && found->second.holders > 0) --found->second.holders;
+  });
+  held_tag = untagged;
+}
+
+void note_other_profiler_inside(ProfilerState& profiler) {
+  with_open_site(profiler, [](Books&, KernelTree&, KernelTree::Site& site) {
+    for (auto* around = &site; around != nullptr; around = around->parent) {
+      around->held_other_profiler = true;
+    }
   });
 }
 
@@ -126,9 +174,11 @@ void stop(const ProfilerState& profiler) noexcept {
     // The recording must stop all the same.
   }
   with_books([&](Books& books) {
-    Account& account = *books.find(profiler);
-    account.tracer = nullptr;
-    if (!warnings.empty()) account.warnings.swap(warnings);
+    // At exit, another thread may have removed the profiler meanwhile.
+    if (Account* const account = books.find(profiler)) {
+      account->tracer = nullptr;
+      if (!warnings.empty()) account->warnings.swap(warnings);
+    }
     Recording& all = books.recording;
     const auto is_this = [&](const auto& one) { return one.get() == &profiler; };
     all.erase(std::remove_if(all.begin(), all.end(), is_this), all.end());
@@ -145,18 +195,20 @@ void offer_tracer(Profiler& profiler, std::function<std::unique_ptr<Tracer>()> s
 void add(CallTag tag, const ActivityRecord& work) noexcept {
   with_books([&](Books& books) {
     const auto found = books.sites.find(tag);
-    if (found != books.sites.end()) return found->second.first->add(*found->second.second, work);
-    if (tag != untagged) return;
-    for (const auto& profiler : books.recording) {
-      KernelTree& tree = books.find(*profiler)->tree;
-      if (!tree.has_spans()) tree.add(tree.root(), work);
-    }
+    books.for_each_recording_tree([&](KernelTree& tree) {
+      tree.note_launcher(work);
+      if (tag == untagged && !tree.has_spans()) tree.add(tree.root(), work);
+    });
+    if (found == books.sites.end()) return;
+    const TaggedSite& tagged = found->second;
+    if (tagged.site == nullptr) return tagged.tree->note_loss_by_reset();
+    tagged.tree->add(*tagged.site, work);
   });
 }
 
 void count_lost(std::uint64_t records) noexcept {
   with_books([&](Books& books) {
-    for (const auto& profiler : books.recording) books.find(*profiler)->tree.count_lost(records);
+    books.for_each_recording_tree([&](KernelTree& tree) { tree.count_lost(records); });
   });
 }
 
@@ -187,10 +239,11 @@ void record(const std::shared_ptr<ProfilerState>& profiler, bool is_wanted) {
 bool is_recording(const ProfilerState& profiler) noexcept { return tracer_of(profiler) != nullptr; }
 
 void reset(const ProfilerState& profiler) noexcept {
+  release_tag();
   with_books([&](Books& books) {
     Account* const account = books.find(profiler);
     if (account == nullptr) return;
-    books.forget_tags(*account);
+    books.forget_tags(*account, true);
     account->tree.clear();
   });
   follow_thread();
@@ -199,7 +252,7 @@ void reset(const ProfilerState& profiler) noexcept {
 void remove(const ProfilerState& profiler) noexcept {
   stop(profiler);
   with_books([&](Books& books) {
-    if (const Account* account = books.find(profiler)) books.forget_tags(*account);
+    if (const Account* account = books.find(profiler)) books.forget_tags(*account, false);
     books.accounts.erase(&profiler);
   });
 }
@@ -214,6 +267,7 @@ void follow_thread(bool has_just_opened) noexcept try {
   if (tags == nullptr) return;
   thread_local bool has_tag = false;
   if (std::exchange(has_tag, false)) tags->pop();
+  release_tag();
   const Recording recording = recording_profilers();
   ProfilerState* innermost = nullptr;
   std::uint64_t latest = 0;
@@ -224,8 +278,13 @@ void follow_thread(bool has_just_opened) noexcept try {
     latest = std::max(latest, token);
   }
   if (innermost == nullptr) return;
-  const CallTag tag = tag_of(*innermost, has_just_opened && latest == thread_state.last_token);
-  has_tag = tag != untagged && tags->push(tag);
+  for (const auto& profiler : recording) {
+    if (profiler.get() != innermost && this_thread::find_recorder(*profiler) != nullptr) {
+      note_other_profiler_inside(*profiler);
+    }
+  }
+  hold_tag(*innermost, has_just_opened && latest == thread_state.last_token);
+  has_tag = held_tag != untagged && tags->push(held_tag);
 } catch (const std::bad_alloc&) {
   count_lost(1);
 }

@@ -8,6 +8,15 @@
 #include "model/kernels.hpp"
 
 namespace laptime::detail {
+namespace {
+
+/// Bounds the memory of a program that keeps making streams. Further ones have no idle time.
+constexpr std::size_t most_streams = 4096;
+
+/// Events and the tracer have different clocks, so a span may be a little short of its kernels.
+bool fits_in_span(double busy_ms, double span_ms) { return busy_ms <= 1.01 * span_ms + 0.002; }
+
+}  // namespace
 
 KernelTree::Site& KernelTree::child(Site& parent, const std::string& lane,
                                     const std::string& name) {
@@ -23,12 +32,37 @@ KernelTree::Site& KernelTree::child(Site& parent, const std::string& lane,
 void KernelTree::add(Site& site, const ActivityRecord& work) noexcept try {
   if (work.start_ns <= 0 || work.end_ns < work.start_ns) return lose(site);
   add_launches(kernel_named(site.kernels, work.name), one_launch(work.duration_ms()));
-  // A span covers only its own lane.
+  const Stream stream{work.device, work.stream};
   for (Site* around = &site; around != nullptr; around = around->parent) {
-    if (!has_spans_ || around->lane == site.lane) around->busy.add(work.start_ns, work.end_ns);
+    // A span covers only its own lane.
+    if (has_spans_ && around->lane != site.lane) {
+      if (launchers_.count(stream) > 0) around->streams_of_other_lanes.insert(stream);
+      continue;
+    }
+    around->busy.add(work.start_ns, work.end_ns);
+    if (!around->stream) around->stream = stream;
+    around->has_several_streams |= around->stream != stream;
   }
 } catch (const std::bad_alloc&) {
   lose(site);
+}
+
+void KernelTree::note_launcher(const ActivityRecord& work) noexcept try {
+  if (work.thread == 0) return;
+  const Stream stream{work.device, work.stream};
+  if (launchers_.size() >= most_streams && launchers_.count(stream) == 0) return;
+  auto& launcher = launchers_.try_emplace(stream, work.thread).first->second;
+  if (launcher != work.thread) launcher.reset();
+} catch (const std::bad_alloc&) {
+  count_lost(1);
+}
+
+/// Otherwise its spans may overlap each other, or hold work that is not in its busy time.
+bool KernelTree::has_stream_to_itself(const Site& site) const {
+  if (!site.stream || site.has_several_streams || site.held_other_profiler) return false;
+  const auto launcher = launchers_.find(*site.stream);
+  return launcher != launchers_.end() && launcher->second.has_value() &&
+         site.streams_of_other_lanes.count(*site.stream) == 0;
 }
 
 void KernelTree::lose(Site& site) noexcept {
@@ -41,7 +75,7 @@ void KernelTree::describe(Region& region, const Site& site, bool is_complete) co
   sort_longest_first(region.kernels);
   region.busy_ms = to_ms(site.busy.covered_ns());
   if (region.busy_ms == 0) return;
-  is_complete &= !site.has_loss;
+  is_complete &= !site.has_loss && !site.may_count_twice();
   if (!has_spans_ && region.lane.empty()) {
     Times& times = region.device.emplace();
     times.total_ms = times.self_ms = region.busy_ms;
@@ -51,14 +85,17 @@ void KernelTree::describe(Region& region, const Site& site, bool is_complete) co
     times.self_ms = std::max(times.self_ms, 0.0);
     times.estimated = !is_complete;
     if (!is_complete) times.error_ms = std::numeric_limits<double>::infinity();
+  } else if (site.may_count_twice()) {
+    region.busy_ms = 0;
   } else if (is_complete && region.device && !region.device->estimated && region.open_calls == 0 &&
-             site.openings == region.calls + region.captured_calls) {
+             site.openings == region.calls + region.captured_calls && has_stream_to_itself(site) &&
+             fits_in_span(region.busy_ms, region.device->total_ms)) {
     region.idle_ms = std::max(region.device->total_ms - region.busy_ms, 0.0);
   }
 }
 
 void KernelTree::add_to(ExecutorProfile& executor, bool is_current) const {
-  const bool is_complete = is_current && lost_anywhere_ == 0;
+  const bool is_complete = is_current && lost_anywhere_ == 0 && !has_loss_by_reset_;
   std::vector<std::pair<std::vector<Region>*, const Site*>> lists{{&executor.regions, &sites_[0]}};
   while (!lists.empty()) {
     const auto [regions, parent] = lists.back();
@@ -83,11 +120,22 @@ void KernelTree::add_to(ExecutorProfile& executor, bool is_current) const {
         "This profile was taken without asking CUPTI for its records, so the latest kernels are "
         "missing, and no idle time is shown.");
   }
+  if (std::any_of(sites_.begin(), sites_.end(),
+                  [](const Site& site) { return site.may_count_twice(); })) {
+    executor.warnings.emplace_back(
+        "Records of several streams came too far out of order to count their overlap once. Those "
+        "regions have no busy time, or an estimated device time that may be too high.");
+  }
+  if (has_loss_by_reset_) {
+    executor.warnings.emplace_back(
+        "Another thread was inside a region at the reset. Its kernels are missing until it next "
+        "opened or closed one, and no idle time is shown.");
+  }
   if (const std::uint64_t lost = lost_in_sites_ + lost_anywhere_; lost > 0) {
     executor.warnings.push_back(fmt::format(
-        "Kernel records lost: {}. They were still running when a profile was taken, found no room "
-        "or had no known launch. Kernels' totals are too low, and idle times are left out where "
-        "they would be wrong.",
+        "Kernel records lost: at least {}. They were still running when a profile was taken, found "
+        "no room or had no known launch. Kernels' totals are too low, and idle times are left out "
+        "where they would be wrong.",
         lost));
   }
 }

@@ -84,16 +84,28 @@ struct DeviceUse {
   std::uint64_t most_launches = 0;
 };
 
-/// Empty unless it is known for nearly all of the group's time.
+/// Empty unless it is known for nearly all of the group's time. Without launches if lanes kept the
+/// device busy, since the idle time of one stream then says nothing of the device.
 std::optional<DeviceUse> device_use(const Section& section, const ThreadGroup& group) {
   constexpr double nearly_all = 0.9;
   DeviceUse use;
   bool has_spans = true;
+  bool is_counted = false;  // These two are of the row's outermost region.
+  bool is_by_kernels = false;
+  bool has_lanes_apart = false;
+  bool has_kernels = false;
   for (std::size_t index = group.first_row; index < group.end_row; ++index) {
     const Row& row = section.rows[index];
     const Region& region = row.region;
-    const bool is_by_kernels = is_timed_by_kernels(region) && !region.device->estimated;
-    if (row.depth == 0 && region.lane.empty() && (region.idle_ms || is_by_kernels)) {
+    if (row.depth == 0) {
+      is_by_kernels = is_timed_by_kernels(region) && !region.device->estimated;
+      is_counted = region.lane.empty() && (region.idle_ms || is_by_kernels);
+    }
+    has_kernels |= !region.kernels.empty();
+    has_lanes_apart |= !is_by_kernels &&
+                       (awaited_lane(region) || (!region.lane.empty() && !region.kernels.empty()));
+    if (!is_counted) continue;
+    if (row.depth == 0) {
       use.busy_ms += region.busy_ms;
       use.idle_ms += region.idle_ms.value_or(0);
       has_spans &= !is_by_kernels;
@@ -105,6 +117,7 @@ std::optional<DeviceUse> device_use(const Section& section, const ThreadGroup& g
     use.most_launches = launches;
     use.most_launching = &row;
   }
+  if (has_kernels && has_lanes_apart) return DeviceUse{};
   if (use.launches == 0 || use.busy_ms + use.idle_ms < nearly_all * group.total.ms) return {};
   // Without spans, the device was idle at least while the host's time exceeded the kernels'.
   if (!has_spans) use.idle_ms = std::max(group.host_total.ms - use.busy_ms, 0.0);
@@ -114,6 +127,7 @@ std::optional<DeviceUse> device_use(const Section& section, const ThreadGroup& g
 /// Longer gaps between kernels come from the host's own work, and not from launching.
 Finding idle_between_launches(const Section& section, const DeviceUse& use) {
   constexpr double launch_gap_ms = 0.025;
+  if (use.launches == 0) return {};
   const auto launches = static_cast<double>(use.launches);
   const double idle_share = use.idle_ms / (use.idle_ms + use.busy_ms);
   if (use.launches < 100 * section.ranks || idle_share < most_of_the_time ||
@@ -121,9 +135,8 @@ Finding idle_between_launches(const Section& section, const DeviceUse& use) {
     return {};
   return fmt::format(
       "Bound by launches: the device is idle for {:.0f}% of the time, between {} kernels and "
-      "copies "
-      "of {} each on average, launched above all in {}. Recording them slows each launch, so check "
-      "the time without that. Fuse kernels or use a graph.",
+      "copies of {} each on average, launched above all in {}. Recording them slows each launch, "
+      "so check the time without that. Fuse kernels or use a graph.",
       100 * idle_share, use.launches, format_duration(use.busy_ms / launches),
       section.quoted_path(*use.most_launching));
 }
