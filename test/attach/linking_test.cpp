@@ -78,7 +78,7 @@ TEST(RunModuleTests, TheyNeedOnlyTheCLibraryAndExportOnlyEntryPoints) {
   const std::string attached = exports + "liblaptime_attach.so";
   EXPECT_TRUE(contains(run(Scratch(), attached).out, "laptime_attach_slots"));
   EXPECT_EQ(
-      run(Scratch(), attached + " | grep -Ev '^(laptime_attach_|kokkosp_|InitializeInjectionNvtx)'")
+      run(Scratch(), attached + " | grep -Ev '^(laptime_attach_|kokkosp_|InitializeInjection)'")
           .out,
       "");
 }

@@ -70,6 +70,12 @@ class Session {
     }
     options.kernels = kernels::prepare(profiler_);
     profiler_.enable(options);
+    // By the time of the last save, a BLAS has stopped its threads.
+    std::atexit([] {
+      if (!detail::is_reentered() && !detail::handler_exit::is_in_signal_handler()) {
+        Runtime::instance().count_threads();
+      }
+    });
     recording_process = getpid();
     pthread_atfork(nullptr, nullptr, [] { recording_process = getpid(); });
   }

@@ -257,7 +257,8 @@ std::unique_ptr<Tracer> start_tracer(ActivityLog* log, const Shield& shield) {
   if (!may_call()) {
     throw TracingUnavailable("this process was forked from one that had already used CUPTI");
   }
-  auto share = std::make_unique<Share>(log, shield);
+  std::unique_ptr<Share> share;
+  shield([&] { share = std::make_unique<Share>(log, shield); });  // The first one opens CUPTI.
   share->start();
   return share;
 }

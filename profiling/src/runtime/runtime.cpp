@@ -132,10 +132,14 @@ void Runtime::note_thread_ended() noexcept {
   if (--recording_threads_ == 0) saver_.wake();
 }
 
-void Runtime::describe_process(Profile& profile, const Launch& launch, const std::string& ended) {
+void Runtime::count_threads() {
   const ProcessStatus status = ProcessStatus::of(getpid());
   raise_to(most_threads_,
            status.threads - std::min<std::uint64_t>(status.threads, saver_.is_running()));
+}
+
+void Runtime::describe_process(Profile& profile, const Launch& launch, const std::string& ended) {
+  count_threads();
   RunInfo run;
   run.started = start_.text();
   run.program = program_name();

@@ -51,6 +51,9 @@ class Runtime {
   void note_thread_ended() noexcept;
   bool has_recording_threads() const noexcept { return recording_threads_ > 0; }
 
+  /// The most threads that any such look finds are the run's.
+  void count_threads();
+
   /// Fills in which process took the snapshots in `profile`, and how far it has got.
   void describe_process(Profile& profile, const Launch& launch, const std::string& ended);
 
