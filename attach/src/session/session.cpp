@@ -72,8 +72,11 @@ class Session {
     profiler_.enable(options);
     // By the time of the last save, a BLAS has stopped its threads.
     std::atexit([] {
-      if (!detail::is_reentered() && !detail::handler_exit::is_in_signal_handler()) {
+      if (detail::is_reentered() || detail::handler_exit::is_in_signal_handler()) return;
+      try {
         Runtime::instance().count_threads();
+      } catch (const std::bad_alloc&) {
+        // The last save counts those that are left.
       }
     });
     recording_process = getpid();

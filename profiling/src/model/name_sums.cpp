@@ -1,6 +1,8 @@
 #include "model/name_sums.hpp"
 
 #include <algorithm>
+#include <deque>
+#include <numeric>
 #include <set>
 #include <unordered_map>
 
@@ -38,9 +40,9 @@ struct Gathering {
   }
 };
 
-std::vector<Gathering> gather_names(const Section& section, const ThreadGroup& group, Shapes shapes,
-                                    const std::vector<bool>& counted) {
-  std::vector<Gathering> names;
+std::deque<Gathering> gather_names(const Section& section, const ThreadGroup& group, Shapes shapes,
+                                   const std::vector<bool>& counted) {
+  std::deque<Gathering> names;
   std::unordered_map<std::string, std::size_t> positions;
   struct Around {
     std::size_t depth;
@@ -102,8 +104,8 @@ std::optional<Rates> mean_rates(const std::vector<const Row*>& rows) {
   return mean;
 }
 
-NameSum finished(Gathering gathered, const Section& section, const ThreadGroup& group) {
-  NameSum name = std::move(gathered.name);
+void finish(Gathering& gathered, const Section& section, const ThreadGroup& group) {
+  NameSum& name = gathered.name;
   Row& sum = name.sum;
   std::set<std::string_view> shapes;
   double all_ms = 0;
@@ -124,21 +126,27 @@ NameSum finished(Gathering gathered, const Section& section, const ThreadGroup& 
   sum.spread = spread_over_ranks(section, gathered.on_clock);
   name.shapes = shapes.size();
   name.base_ms = group.base_ms(sum);
-  return name;
 }
 
 }  // namespace
 
 std::vector<NameSum> sum_by_name(const Section& section, const ThreadGroup& group, Shapes shapes,
                                  const std::vector<bool>& counted) {
-  std::vector<NameSum> names;
-  for (Gathering& gathered : gather_names(section, group, shapes, counted)) {
-    names.push_back(finished(std::move(gathered), section, group));
+  // These are large, so they stay in one place, and only their positions are sorted.
+  std::deque<Gathering> gathered = gather_names(section, group, shapes, counted);
+  std::vector<std::pair<double, double>> self_times;
+  for (Gathering& one : gathered) {
+    finish(one, section, group);
+    self_times.emplace_back(one.name.self_ms(), one.name.sum.region.host.self_ms);
   }
-  std::stable_sort(names.begin(), names.end(), [](const NameSum& left, const NameSum& right) {
-    return std::pair(left.self_ms(), left.sum.region.host.self_ms) >
-           std::pair(right.self_ms(), right.sum.region.host.self_ms);
+  std::vector<std::size_t> order(gathered.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](std::size_t left, std::size_t right) {
+    return self_times[left] > self_times[right];
   });
+  std::vector<NameSum> names;
+  names.reserve(order.size());
+  for (const std::size_t position : order) names.push_back(std::move(gathered[position].name));
   return names;
 }
 
