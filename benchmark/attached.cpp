@@ -24,11 +24,11 @@ double ms_of_a_run() {
   return 1e3 * seconds_of([&] { number_from(one_call); });
 }
 
-/// HPL's own timing within hpcc, on 2,000 rows and one thread.
+/// HPL's own timing within hpcc, on 4,000 rows and one thread.
 double hpl_seconds(const std::string& prefix) {
   return number_from(
       R"(folder=$(mktemp -d) && cd "$folder" &&
-         sed -E 's/^[0-9]+( +Ns)/2000\1/; s/^[0-9]+( +[PQ]s)/1\1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt &&
+         sed -E 's/^[0-9]+( +Ns)/4000\1/; s/^[0-9]+( +[PQ]s)/1\1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt &&
          export OPENBLAS_NUM_THREADS=1 && )" +
       prefix + R"(hpcc && sed -n 's/^HPL_time=//p' hpccoutf.txt; rm -r "$folder")");
 }
@@ -44,9 +44,9 @@ void add_attached_benchmarks() {
   add_target({"  a whole program with one call", "run/start", "", Bound::figure_at_most, 20, "ms"});
   if (!std::filesystem::exists("/usr/share/doc/hpcc/examples/_hpccinf.txt")) return;
   add_job(
-      "run/hpl", [] { return hpl_seconds(under_laptime()); }, 7);
+      "run/hpl", [] { return hpl_seconds(under_laptime()); }, 5);
   add_job(
-      "run/hpl_alone", [] { return hpl_seconds(""); }, 7);
+      "run/hpl_alone", [] { return hpl_seconds(""); }, 5);
   add_target({"  HPL / alone", "run/hpl", "run/hpl_alone", Bound::ratio_at_most, 1.01, "s"});
 }
 
