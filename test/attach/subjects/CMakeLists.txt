@@ -18,6 +18,8 @@ function(laptime_add_tiny_blas name mark)
   add_library(tiny_blas_${name} SHARED tiny_blas.cpp)
   laptime_subject_options(tiny_blas_${name})
   target_compile_definitions(tiny_blas_${name} PRIVATE MARK=${mark})
+  # Clang would otherwise call the library's own xerbla, and never the program's.
+  target_compile_options(tiny_blas_${name} PRIVATE -fsemantic-interposition)
   target_link_options(tiny_blas_${name} PRIVATE ${ARGN})
   add_library(caller_${name} SHARED caller.cpp)
   laptime_subject_options(caller_${name})
