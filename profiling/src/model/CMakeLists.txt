@@ -7,6 +7,7 @@ target_sources(laptime_profiling PRIVATE
   diff/judge.cpp
   diff/likeness.cpp
   diff/matching.cpp
+  diff/measured.cpp
   diff/pairs.cpp
   diff/student.cpp
   diff/verdict.cpp
@@ -33,8 +34,10 @@ target_sources(laptime_profiling PRIVATE
   rates.cpp
   roofline.cpp
   routines.cpp
+  section_words.cpp
   sections.cpp
   short_names.cpp
+  slow_calls.cpp
   slowdown.cpp
   text.cpp
   timeline_merge.cpp

@@ -24,7 +24,6 @@ class ProcessNames {
 
   std::int64_t id_of(const ExecutorProfile& executor) const;
   const Ids& all() const noexcept { return all_; }
-  bool are_ranks() const noexcept { return are_ranks_; }
 
   std::string describe(const Ids& ids) const;
 

@@ -1,7 +1,5 @@
 #include "model/sections.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <functional>
 #include <map>
@@ -15,7 +13,6 @@
 #include "model/merge.hpp"
 #include "model/rank_spread.hpp"
 #include "model/rates.hpp"
-#include "model/text.hpp"
 #include "model/tree_walk.hpp"
 
 namespace laptime::detail {
@@ -72,37 +69,6 @@ std::set<std::string_view> lanes_on_device(const ExecutorProfile& executor) {
   return lanes;
 }
 
-/// What the rare calls that take ten times the median lost, apart from the first.
-double lost_by_rare_calls_ms(const Region& region, const Times& times, double lost_by_all_ms) {
-  double lost_ms = 0;
-  for (const auto& [ms, calls] : times.histogram) {
-    if (ms >= 10 * times.median_ms) lost_ms += static_cast<double>(calls) * (ms - times.median_ms);
-  }
-  if (times.histogram.empty() && times.p99_ms > 0) {
-    lost_ms = lost_by_all_ms - static_cast<double>(region.calls) * (times.p99_ms - times.median_ms);
-  }
-  return std::min(lost_ms, lost_by_all_ms) - std::max(times.first_ms - times.median_ms, 0.0);
-}
-
-/// Up to three calls after the first that took far longer than the others, and lost more than they
-/// did. More of them are a part of the region's work.
-Outlier late_outlier_of(const Region& region, const Times& times, int rank) {
-  constexpr std::uint64_t fewest_calls = 10;
-  constexpr double most = 0.6;
-  if (region.timed_calls < fewest_calls || !is_known(times, times.median_ms) ||
-      times.max_ms < 10 * times.median_ms || times.first_ms <= 0 ||
-      times.max_ms < 2 * times.first_ms) {
-    return {};
-  }
-  const double lost_by_all_ms =
-      times.total_ms - static_cast<double>(region.calls) * times.median_ms;
-  const double excess_ms = times.max_ms - times.median_ms;
-  if (excess_ms > most * lost_by_all_ms) return {times.max_ms, times.median_ms, rank, excess_ms};
-  const double lost_ms = lost_by_rare_calls_ms(region, times, lost_by_all_ms);
-  if (lost_ms <= most * lost_by_all_ms || excess_ms < 0.3 * lost_ms) return {};
-  return {times.max_ms, times.median_ms, rank, lost_ms, false};
-}
-
 /// The figures of a region that need each executor's own times, and not only their sum.
 struct PerExecutor {
   std::vector<RankTime> by_rank;
@@ -115,12 +81,7 @@ struct PerExecutor {
     if (times == nullptr) return;
     by_rank.back().ms = times->total_ms;
     by_rank.back().error_ms = times->error_ms;
-    if (region.timed_calls >= 5 && is_known(*times, times->median_ms) &&
-        times->first_ms >= 10 * times->median_ms && times->first_ms >= 0.3 * times->total_ms) {
-      ++cold.executors;
-      cold.first_ms += times->first_ms;
-      cold.median_ms += times->median_ms;
-    }
+    cold.add(region, *times);
     if (const Outlier own = late_outlier_of(region, *times, rank); own.lost_ms > outlier.lost_ms) {
       outlier = own;
     }
@@ -316,40 +277,6 @@ double Row::typical_ms() const noexcept {
   return own->total_ms / static_cast<double>(std::max<std::uint64_t>(region.calls, 1));
 }
 
-std::vector<const Region*> Section::lineage(const Row& row) const {
-  std::vector<const Region*> regions(row.depth + 1);
-  for (const Row* link = &row;; link = &rows[link->parent]) {
-    regions[link->depth] = &link->region;
-    if (link->depth == 0) return regions;
-  }
-}
-
-std::string Section::path(const Row& row) const {
-  std::string path;
-  const char* separator = "";
-  for (const Region* region : lineage(row)) {
-    path.append(std::exchange(separator, " > ")).append(name_with_lane(*region));
-  }
-  return path;
-}
-
-std::string Section::brief_path(const Row& row) const {
-  std::vector<std::string> names;
-  for (const Region* region : lineage(row)) names.push_back(brief_name(*region));
-  return short_path(names);
-}
-
-std::string Section::quoted_path(const Row& row) const { return '"' + brief_path(row) + '"'; }
-
-std::string Section::brief_name(const Region& region) const {
-  const std::string name = valid_utf8(short_names.of(region.name));
-  return region.lane.empty() ? name : fmt::format("{} @{:.40}", name, valid_utf8(region.lane));
-}
-
-std::string Section::quoted_name(const Region& region) const {
-  return '"' + brief_name(region) + '"';
-}
-
 std::vector<Section> make_sections(const Profile& profile) {
   std::vector<Section> sections;
   for (auto& [label, group] : group_by_label(profile)) {
@@ -364,42 +291,6 @@ std::vector<Section> make_sections(const Profile& profile) {
   if (unused != sections.end() && sections.size() > 1) sections.erase(unused);
   add_facts_of_job(sections, profile);
   return sections;
-}
-
-std::string format_total(const Total& total) {
-  return fmt::format("{}{}{}", total.estimated ? "~" : "", format_duration(total.ms),
-                     std::isinf(total.error_ms) ? "?" : "");
-}
-
-std::string describe(const Section& section, Ranks ranks) {
-  const ExecutorProfile& summary = section.summary;
-  std::string text = summary.label;
-  if (!summary.device.empty()) text += fmt::format(" ({})", summary.device);
-  if (!summary.hostname.empty()) text += " on " + summary.hostname;
-  const std::string of_all = section.ranks_of_profile > section.ranks
-                                 ? fmt::format(" of {}", section.ranks_of_profile)
-                                 : "";
-  if (section.ranks > 1) {
-    return fmt::format("{}, {}{}{} ranks", text, ranks == Ranks::summed ? "summed over " : "",
-                       section.ranks, of_all);
-  }
-  if (summary.rank != 0 || !of_all.empty())
-    text += fmt::format(", rank {}{}", summary.rank, of_all);
-  const std::size_t executors = section.executors.size();
-  if (executors > 1)
-    text += fmt::format(", summed over {} {}", executors, section.executors_in_words());
-  return text;
-}
-
-std::string describe_clocks(const Section& section) {
-  return section.has_both_clocks() ? "host; lanes: device" : section.clock();
-}
-
-std::string describe_time(const ThreadGroup& group, const char* clock) {
-  const char* whose = group.threads == ThreadGroup::Threads::main      ? "main-thread "
-                      : group.threads == ThreadGroup::Threads::workers ? "worker-thread "
-                                                                       : "";
-  return fmt::format("{}{} time", whose, clock);
 }
 
 }  // namespace laptime::detail

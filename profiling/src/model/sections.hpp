@@ -6,6 +6,7 @@
 #include "model/figures.hpp"
 #include "model/roofline.hpp"
 #include "model/short_names.hpp"
+#include "model/slow_calls.hpp"
 #include "model/whole_run.hpp"
 
 /// What every report shows, worked out once: a section for each executor label, a row for each
@@ -60,22 +61,6 @@ struct Count {
   double on_lane = 0;             ///< Without what was counted on other lanes inside the region.
   bool is_inherited = false;      ///< All of it comes from one child, whose row says the same.
   std::optional<double> ms_each;  ///< The row's time over `on_lane`, where a rate would be true.
-};
-
-/// The first calls that took far longer than the later ones on their executor.
-struct ColdStarts {
-  std::size_t executors = 0;
-  double first_ms = 0;  ///< Summed over those executors, like median_ms.
-  double median_ms = 0;
-};
-
-/// The longest call that was not a first one and that is far from nearly all on its executor.
-struct Outlier {
-  double ms = 0;
-  double median_ms = 0;
-  int rank = 0;
-  double lost_ms = 0;  ///< What it and any like it took beyond the median.
-  bool is_alone = true;
 };
 
 struct Row {

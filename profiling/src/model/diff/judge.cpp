@@ -7,7 +7,7 @@
 #include <laptime/profiling/error.hpp>
 #include <utility>
 
-#include "model/diff/estimate.hpp"
+#include "model/diff/measured.hpp"
 #include "model/diff/student.hpp"
 #include "model/text.hpp"
 
@@ -26,11 +26,6 @@ bool is_present(const std::vector<Sample>& samples) {
                      [](const Sample& sample) { return sample.is_present; });
 }
 
-bool has_time(const std::vector<Sample>& samples) {
-  return std::any_of(samples.begin(), samples.end(),
-                     [](const Sample& sample) { return sample.is_present && sample.ms; });
-}
-
 /// How many runs lack the region, or list it without ever entering it.
 std::size_t absences(const std::vector<Sample>& samples) {
   return static_cast<std::size_t>(
@@ -47,84 +42,6 @@ bool has_vanished(const Match& match) {
   return missing(1) > missing(0) &&
          (missing(0) == 0 || missing(1) == 1 || missing(1) - missing(0) >= 0.5);
 }
-
-/// A region's figures, from the runs that have a time for it.
-struct Measured {
-  const Match* match;
-  RunTimes times;
-  RunPlaces runs;  ///< Which run each of the times is from.
-  ChangeEstimate estimate;
-  std::optional<ChangeEstimate> of_fastest;
-
-  Measured(const Match& region, bool paired) : match(&region) {
-    for (const std::size_t side : {0, 1}) {
-      const std::vector<Sample>& samples = region.sides[side];
-      if (!has_time(samples)) continue;
-      for (std::size_t run = 0; run < samples.size(); ++run) {
-        if (!samples[run].ms) continue;
-        times[side].push_back(*samples[run].ms);
-        runs[side].push_back(run);
-      }
-    }
-    const bool in_pairs = paired && runs[0] == runs[1];
-    estimate = in_pairs ? estimate_from_pairs(times) : estimate_from_repeats(times);
-    if (in_pairs) of_fastest = estimate_from_fastest(times);
-  }
-
-  /// Takes the figures of the fastest runs if only they show a slowdown, and says whether it did.
-  /// They never help a region to pass, since they hide a slowdown that spares some runs.
-  bool look_at_fastest(CriticalT& alarm_t, double threshold_percent) {
-    const auto shows_slowdown = [&](const ChangeEstimate& seen) {
-      return seen.difference && seen.ms[1] > seen.ms[0] * (1 + threshold_percent / 100) &&
-             seen.difference->mean >
-                 alarm_t(seen.difference->freedom) * seen.difference->standard_error;
-    };
-    if (!of_fastest || shows_slowdown(estimate) || !shows_slowdown(*of_fastest)) return false;
-    estimate.with_outliers = std::exchange(estimate.difference, of_fastest->difference);
-    estimate.ms = of_fastest->ms;
-    return true;
-  }
-
-  double larger_ms() const { return std::max(estimate.ms[0], estimate.ms[1]); }
-
-  /// Over the runs that were kept, or over all if none has a time.
-  template <class Item>
-  double mean(const Sides<std::vector<Item>>& items, std::size_t side, double Item::*figure) const {
-    const std::vector<std::size_t>& kept = estimate.kept[side];
-    const std::size_t count = kept.empty() ? items[side].size() : kept.size();
-    double sum = 0;
-    for (std::size_t index = 0; index < count; ++index)
-      sum += items[side][kept.empty() ? index : runs[side][kept[index]]].*figure;
-    return sum / static_cast<double>(count);
-  }
-
-  /// The sum of both sides' usual error bounds.
-  double error_ms() const {
-    double sum = 0;
-    for (const std::size_t side : {0, 1}) {
-      std::vector<double> bounds;
-      for (const std::size_t run : runs[side]) bounds.push_back(match->sides[side][run].error_ms);
-      sum += median_or_zero(std::move(bounds));
-    }
-    return sum;
-  }
-
-  std::vector<CounterChange> counter_changes() const {
-    std::vector<CounterChange> changes;
-    for (const auto& counter : match->counters) {
-      const CounterSamples& samples = counter.second;
-      const auto ms_each = [&](std::size_t side) -> std::optional<double> {
-        const double amount = mean(samples.sides, side, &CounterSample::rated_amount);
-        if (amount <= 0) return std::nullopt;
-        return mean(samples.sides, side, &CounterSample::rated_ms) / amount;
-      };
-      changes.push_back({counter.first, mean(samples.sides, 0, &CounterSample::amount),
-                         mean(samples.sides, 1, &CounterSample::amount), ms_each(0), ms_each(1),
-                         samples.estimated, samples.inherited});
-    }
-    return changes;
-  }
-};
 
 /// What a value of the difference means as a change from `before_ms`.
 double percent_of(const Difference& difference, double value, double before_ms) {
