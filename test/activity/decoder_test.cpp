@@ -166,8 +166,8 @@ TEST_F(DecoderTests, OnlyCallsWithLaptimesOwnTagAreHidden) {
   add(cupti_records::tie(detail::cupti::tag_kind, detail::own_call, 1));
   add(cupti_records::tie(CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM0, detail::own_call, 2));
   for (const std::uint32_t id : {1U, 2U, 3U}) {
-    add_call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaEventRecord_v3020, 100 * id,
-             id);
+    add_call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaEventRecord_v3020,
+             100UL * id, id);
   }
   std::vector<bool> hidden;
   for (const ActivityRecord& call : decode(true).records) hidden.push_back(call.housekeeping);
