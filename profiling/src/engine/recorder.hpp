@@ -163,7 +163,7 @@ class alignas(64) Recorder final : SpanReceiver {
   TimelineLog timeline_;
   Sampler sampler_;
   Incidents incidents_;
-  pthread_t owner_ = pthread_self();
+  std::atomic<pthread_t> owner_{pthread_self()};  ///< A snapshot reads it before taking the lock.
 };
 
 }  // namespace laptime::detail

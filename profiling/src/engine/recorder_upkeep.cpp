@@ -148,7 +148,7 @@ void Recorder::vacate() noexcept {
     leave_lane(frame);
     finish(frame);
   }
-  owner_ = {};
+  owner_ = pthread_t{};
   vacant_ = true;
   lock_.favour_nobody();
 }
