@@ -258,14 +258,25 @@ std::string paragraph(const Scope& scope, const std::vector<NameSum>& all_names)
 }  // namespace
 
 std::vector<std::string> answer(const Section& section) {
+  std::vector<std::vector<NameSum>> names_by_group;
+  names_by_group.reserve(section.groups.size());
+  for (const ThreadGroup& group : section.groups) {
+    names_by_group.push_back(sum_by_name(section, group, Shapes::summed));
+  }
+  return answer(section, names_by_group);
+}
+
+std::vector<std::string> answer(const Section& section,
+                                const std::vector<std::vector<NameSum>>& names_by_group) {
   constexpr double part_that_matters = 0.1;
   std::vector<std::string> paragraphs;
-  for (const ThreadGroup& group : section.groups) {
+  for (std::size_t index = 0; index < section.groups.size(); ++index) {
+    const ThreadGroup& group = section.groups[index];
     if (group.total.ms < part_that_matters * section.all.total.ms &&
         group.threads == ThreadGroup::Threads::workers) {
       continue;
     }
-    const std::vector<NameSum> names = sum_by_name(section, group, Shapes::summed);
+    const std::vector<NameSum>& names = names_by_group[index];
     if (group.total.ms > 0) {
       paragraphs.push_back(paragraph({section, group, "", group.total}, names));
       if (section.on_device) paragraphs.back() += describe_host_only(section, group);

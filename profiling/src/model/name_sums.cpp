@@ -1,7 +1,6 @@
 #include "model/name_sums.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <numeric>
 #include <set>
 #include <unordered_map>
@@ -21,28 +20,19 @@ struct Nesting {
 
 /// The rows of one name, while the tree is walked.
 struct Gathering {
-  NameSum name;
-  RegionSum regions;
-  std::vector<const Row*> on_clock;  ///< The outermost rows on their own clock.
-  Nesting next;                      ///< Of a row of this name at the current place in the tree.
+  std::string name;
+  std::vector<std::pair<const Row*, Nesting>> rows;
+  Nesting next;  ///< Of a row of this name at the current place in the tree.
 
   void add(const Row& row) {
-    Region part = row.region;
-    if (next.on_host) {
-      part.bytes = part.flops = part.wait_ms = part.host.total_ms = part.host.error_ms = 0;
-    }
-    if (next.on_device && part.device) part.device->total_ms = part.device->error_ms = 0;
-    regions.add(part);
-    name.rows.push_back(&row);
-    if (!next.on_host) name.outermost.push_back(&row);
-    if (!(row.on_device ? next.on_device : next.on_host)) on_clock.push_back(&row);
+    rows.emplace_back(&row, next);
     next = {true, next.on_device || row.region.device};
   }
 };
 
-std::deque<Gathering> gather_names(const Section& section, const ThreadGroup& group, Shapes shapes,
-                                   const std::vector<bool>& counted) {
-  std::deque<Gathering> names;
+std::vector<Gathering> gather_names(const Section& section, const ThreadGroup& group, Shapes shapes,
+                                    const std::vector<bool>& counted) {
+  std::vector<Gathering> names;
   std::unordered_map<std::string, std::size_t> positions;
   struct Around {
     std::size_t depth;
@@ -59,7 +49,7 @@ std::deque<Gathering> gather_names(const Section& section, const ThreadGroup& gr
     key.name = shapes == Shapes::summed ? without_shape(row.region.name) : row.region.name;
     key.lane = row.region.lane;
     const auto [position, is_new] = positions.try_emplace(child_key(0, key), names.size());
-    if (is_new) names.emplace_back().name.sum.region = std::move(key);
+    if (is_new) names.emplace_back().name = std::move(key.name);
     path.push_back({row.depth, position->second, names[position->second].next});
     names[position->second].add(row);
   }
@@ -104,40 +94,59 @@ std::optional<Rates> mean_rates(const std::vector<const Row*>& rows) {
   return mean;
 }
 
-void finish(Gathering& gathered, const Section& section, const ThreadGroup& group) {
-  NameSum& name = gathered.name;
-  Row& sum = name.sum;
+/// What a nested row adds to its name: the outer row's totals already include its own.
+Region without_totals(Region region, Nesting nesting) {
+  region.bytes = region.flops = region.wait_ms = region.host.total_ms = region.host.error_ms = 0;
+  if (nesting.on_device && region.device) region.device->total_ms = region.device->error_ms = 0;
+  return region;
+}
+
+NameSum sum_of(const Gathering& gathered, const Section& section, const ThreadGroup& group) {
+  NameSum name;
+  RegionSum regions;
+  std::vector<const Row*> on_clock;  // The outermost rows on their own clock.
   std::set<std::string_view> shapes;
   double all_ms = 0;
   double near_resolution_ms = 0;
-  for (const Row* row : name.rows) {
+  for (const auto& [row, nesting] : gathered.rows) {
+    if (nesting.on_host) {
+      regions.add(without_totals(row->region, nesting));
+    } else {
+      regions.add(row->region);
+      name.outermost.push_back(row);
+    }
+    name.rows.push_back(row);
+    if (!(row->on_device ? nesting.on_device : nesting.on_host)) on_clock.push_back(row);
     shapes.insert(row->region.name);
     const double ms = row->times() != nullptr ? row->times()->total_ms : 0;
     all_ms += ms;
     if (row->near_resolution) near_resolution_ms += ms;
   }
-  Region region = gathered.regions.sum();
-  region.name = shapes.size() > 1 ? sum.region.name : name.rows[0]->region.name;
-  region.lane = sum.region.lane;
-  sum.region = std::move(region);
+  Row& sum = name.sum;
+  sum.region = regions.sum();
+  sum.region.name = shapes.size() > 1 ? gathered.name : name.rows[0]->region.name;
+  sum.region.lane = name.rows[0]->region.lane;
   sum.on_device = name.rows[0]->on_device;
   sum.near_resolution = near_resolution_ms > all_ms / 2;
-  sum.rates = mean_rates(gathered.on_clock);
-  sum.spread = spread_over_ranks(section, gathered.on_clock);
+  sum.rates = mean_rates(on_clock);
+  sum.spread = spread_over_ranks(section, on_clock);
   name.shapes = shapes.size();
   name.base_ms = group.base_ms(sum);
+  return name;
 }
 
 }  // namespace
 
 std::vector<NameSum> sum_by_name(const Section& section, const ThreadGroup& group, Shapes shapes,
                                  const std::vector<bool>& counted) {
+  const std::vector<Gathering> gathered = gather_names(section, group, shapes, counted);
   // These are large, so they stay in one place, and only their positions are sorted.
-  std::deque<Gathering> gathered = gather_names(section, group, shapes, counted);
+  std::vector<NameSum> sums;
+  sums.reserve(gathered.size());
   std::vector<std::pair<double, double>> self_times;
-  for (Gathering& one : gathered) {
-    finish(one, section, group);
-    self_times.emplace_back(one.name.self_ms(), one.name.sum.region.host.self_ms);
+  for (const Gathering& one : gathered) {
+    const NameSum& name = sums.emplace_back(sum_of(one, section, group));
+    self_times.emplace_back(name.self_ms(), name.sum.region.host.self_ms);
   }
   std::vector<std::size_t> order(gathered.size());
   std::iota(order.begin(), order.end(), 0);
@@ -146,7 +155,7 @@ std::vector<NameSum> sum_by_name(const Section& section, const ThreadGroup& grou
   });
   std::vector<NameSum> names;
   names.reserve(order.size());
-  for (const std::size_t position : order) names.push_back(std::move(gathered[position].name));
+  for (const std::size_t position : order) names.push_back(std::move(sums[position]));
   return names;
 }
 

@@ -73,12 +73,15 @@ std::string no_match(const ReportOptions& options) {
 }  // namespace
 
 SectionReport::SectionReport(const Section& section, const ReportOptions& options)
-    : section_(section), options_(options), answer_(answer(section)), findings_(findings(section)) {
+    : section_(section), options_(options), findings_(findings(section)) {
   // A filter may ask for one shape.
   const Shapes shapes = options.filter.empty() ? Shapes::summed : Shapes::apart;
   for (const ThreadGroup& group : section.groups) {
     names_.push_back(chosen_names(section, group, options, shapes));
   }
+  // The answer is about all regions. Summing them is costly, so it is not done a second time.
+  const bool has_all_names = options.filter.empty() && !options.least_share;
+  answer_ = has_all_names ? answer(section, names_) : answer(section);
 }
 
 /// True of a tree that is taken in at a glance, in which no name has two rows.
