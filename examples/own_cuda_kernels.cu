@@ -11,8 +11,14 @@ __global__ void fill(double* x, int size, double value) {
   if (i < size) x[i] = value;
 }
 
-void check(int status) {
-  if (status != 0) throw std::runtime_error("CUDA or cuBLAS status " + std::to_string(status));
+void check(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
+void check(cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS) {
+    throw std::runtime_error("cuBLAS status " + std::to_string(status));
+  }
 }
 
 int main() try {
