@@ -8,8 +8,8 @@
 #include "output.hpp"
 #include "peaks/peak_store.hpp"
 #include "probes/host_probes.hpp"
+#include "runtime/launch.hpp"
 #include "runtime/listeners/markers.hpp"
-#include "runtime/process.hpp"
 #include "solve.hpp"
 
 namespace laptime::cli {
@@ -53,8 +53,8 @@ class DeviceSurvey {
                         kind, device.number);
     const detail::host::Processors usable = detail::host::usable_processors();
     for (const int threads : thread_counts(usable)) {
-      show_peaks(fmt::format("{} thread{}: ", threads, threads > 1 ? "s" : ""),
-                 PeakKey::of_host(threads, usable), kind, 0);
+      show_peaks(detail::counted(threads, "thread") + ": ", PeakKey::of_host(threads, usable), kind,
+                 0);
     }
   }
 

@@ -31,7 +31,7 @@ CLI::App* add_report(CLI::App& app, ReportArguments& arguments) {
       ->type_name("TEXT");
   report.add_option("--format", arguments.format, "What to print")
       ->transform(CLI::IsMember({"table", "json", "csv", "markdown"}, CLI::ignore_case))
-      ->type_name("");
+      ->type_name("WORD");
   return &report;
 }
 
@@ -53,7 +53,7 @@ CLI::App* add_diff(CLI::App& app, DiffArguments& arguments) {
       ->type_name("MS");
   diff.add_option("--format", arguments.format, "Of standard output (default: table)")
       ->transform(CLI::IsMember({"table", "json", "markdown"}, CLI::ignore_case))
-      ->type_name("");
+      ->type_name("WORD");
   CLI::Option* run = diff.add_flag("--run", arguments.run,
                                    "Run both commands in pairs until the verdict is clear");
   add_number(diff, "--max-seconds", arguments.max_seconds,
@@ -87,7 +87,8 @@ CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
           CLI::ignore_case))
       ->allow_extra_args(false)
       ->delimiter(',')
-      ->type_name("");
+      ->type_name("WORD");
+  run.footer("Exit status: that of COMMAND; 127 if it is missing, 126 if it cannot be executed.");
   run.positionals_at_end();
   return &run;
 }

@@ -34,7 +34,7 @@ std::string stem_of(const std::string& member) { return uncompressed_name(member
 /// Describes a member that is named like a matrix but cannot be read; null for any other.
 const char* unread_form(const std::string& member) {
   const std::filesystem::path name = uncompressed_name(member);
-  if (name.native().rfind('.', 0) == 0) return nullptr;
+  if (detail::starts_with(name.native(), ".")) return nullptr;
   if (ends_in(name, {".rb", ".hb", ".rua", ".rsa"}))
     return "a Harwell-Boeing or Rutherford-Boeing file, so download the Matrix Market version";
   if (is_compressed(member) && ends_in(name, {".mtx"}))
@@ -69,7 +69,7 @@ std::tuple<bool, bool, std::size_t> matrix_rank(const std::string& member) {
 bool accompanies(const std::string& other, const std::string& matrix) {
   if (is_named_for_its_folder(other)) return false;
   return is_named_for_its_folder(matrix) || is_rhs_member(other) ||
-         stem_of(other).rfind(stem_of(matrix) + '_', 0) == 0;
+         detail::starts_with(stem_of(other), stem_of(matrix) + '_');
 }
 
 /// The first few of any number of members, for a message.

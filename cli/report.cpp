@@ -122,6 +122,11 @@ ExitStatus run_report(const ReportArguments& arguments) {
     if (skipped) print_error(*skipped);
     for (const std::string& fault : detail::rank_warnings(all)) print_error(fault);
   }
+  // The profile does not warn of this, since each rank of a sound job also reports itself alone.
+  if (const detail::MissingRanks missing = detail::missing_ranks(all);
+      missing.present == 1 && missing.count > 0) {
+    print_error(missing.sentence);
+  }
   const bool lists_files = arguments.format == "table";
   if (lists_files && !arguments.outputs.empty()) std::cout << '\n';
   return save_all(all, arguments.outputs, !lists_files) ? done : bad_input;

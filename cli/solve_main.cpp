@@ -19,7 +19,7 @@ void add_choice(CLI::App& command, const char* flag, Value& value, std::vector<s
   };
   command.add_option_function<std::string>(flag, store, help)
       ->transform(CLI::IsMember(words, CLI::ignore_case))
-      ->type_name("");
+      ->type_name("WORD");
 }
 
 CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {

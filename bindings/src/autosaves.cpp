@@ -1,23 +1,13 @@
 #include <laptime/profiling/autosave.hpp>
-#include <sstream>
 
 #include "executor.hpp"
 #include "handles.hpp"
+#include "runtime/environment.hpp"
 
 namespace laptime::bindings {
 namespace {
 
 constexpr handles::Of<Autosave> living_autosaves("autosave");
-
-std::vector<std::string> entries_of(const char* files) {
-  std::vector<std::string> entries;
-  std::istringstream list(files);
-  for (std::string entry; std::getline(list >> std::ws, entry, ',');) {
-    entry.erase(entry.find_last_not_of(' ') + 1);
-    if (!entry.empty()) entries.push_back(entry);
-  }
-  return entries;
-}
 
 }  // namespace
 }  // namespace laptime::bindings
@@ -32,7 +22,8 @@ laptime_status laptime_autosave_create(laptime_autosave* autosave,
     laptime_autosave& handle = cleared(autosave, "autosave");
     const std::vector<std::shared_ptr<Executor>> saved = executors_of(executors, count);
     const auto made = std::make_shared<laptime::Autosave>(laptime::AutosaveOptions{
-        entries_of(not_null(files, "files")), interval_seconds, signal_number});
+        laptime::detail::environment::files_in_list(not_null(files, "files")), interval_seconds,
+        signal_number});
     for (const auto& executor : saved) made->add(executor->profiler);
     handle.id = living_autosaves.add(made);
   });

@@ -6,7 +6,7 @@
 #include <climits>
 #include <laptime/profiling/error.hpp>
 
-#include "runtime/listeners/symbols.hpp"
+#include "runtime/symbols.hpp"
 
 namespace laptime::bindings {
 namespace {

@@ -1,9 +1,9 @@
 // Snapshots: saving them, printing them and reading their figures.
 
-#include <sstream>
 #include <system_error>
 
 #include "executor.hpp"
+#include "formats/written_text.hpp"
 #include "handles.hpp"
 
 namespace laptime::bindings {
@@ -12,9 +12,7 @@ namespace {
 constexpr handles::Of<Profile> living_profiles("profile");
 
 std::string table_of(const Profile& profile) {
-  std::ostringstream table;
-  table << profile;
-  return table.str();
+  return detail::text_written_by([&](std::ostream& out) { out << profile; });
 }
 
 [[noreturn]] void not_found(const char* what, std::string_view name) {

@@ -12,7 +12,7 @@ std::vector<std::string> use_kept_peaks(Executor& executor, int threads) {
   const detail::Launch launch = detail::Launch::from_environment();
   if (launch.ranks_on_node == 0) return {ranks_unknown};
   const Probe probe = [&](int team) { return measure_peaks(executor, team); };
-  PeakFinder finder(is_one_of_several(launch) ? Probe() : probe);
+  PeakFinder finder(launch.is_one_of_several() ? Probe() : probe);
   std::optional<HardwareLimits> limits;
   if (executor.kind() == ExecutorKind::host) {
     limits = finder.of_host(threads, launch.ranks_on_node, detail::host::usable_processors());

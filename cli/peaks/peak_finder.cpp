@@ -7,10 +7,6 @@
 
 namespace laptime::cli {
 
-bool is_one_of_several(const detail::Launch& launch) {
-  return launch.ranks > 1 || launch.ranks_on_node != 1 || launch.rank > 0;
-}
-
 std::optional<HardwareLimits> PeakFinder::find(const PeakKey& key, bool may_probe) {
   const auto wants_probe = [&] {
     const std::optional<HardwareLimits> kept = store.find(key);

@@ -3,19 +3,16 @@
 #include <functional>
 
 #include "peaks/peak_store.hpp"
-#include "runtime/process.hpp"
+#include "runtime/launch.hpp"
 
 namespace laptime::cli {
 
 /// Measures the peaks of so many host threads, or of a GPU. Throws Error. An empty one stands for
-/// "do not measure".
+/// "do not measure". Ranks of a job pass that, since they would disturb each other's probes.
 using Probe = std::function<HardwareLimits(int threads)>;
 
 inline constexpr const char* ranks_unknown =
     "No peaks: the launcher does not say how many ranks share this node.";
-
-/// Such a process must not probe, since the others would do so at the same time.
-bool is_one_of_several(const detail::Launch& launch);
 
 /// Takes peaks from the PeakStore. It probes, for about a second, only if they are missing there.
 class PeakFinder {

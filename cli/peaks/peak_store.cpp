@@ -8,18 +8,13 @@
 #include <laptime/profiling/error.hpp>
 #include <thread>
 
+#include "model/text.hpp"
+
 namespace laptime::cli {
 namespace {
 
 /// Rounded, since like machines reserve a little more or less of it.
 std::size_t whole_gibibytes(std::size_t bytes) { return ((bytes >> 29) + 1) / 2; }
-
-/// FNV-1a. Unlike std::hash, it is the same in every build.
-std::uint64_t stable_hash(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char letter : text) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
-  return hash;
-}
 
 std::filesystem::path cache_folder() {
   const char* cache = std::getenv("XDG_CACHE_HOME");
@@ -34,7 +29,7 @@ std::filesystem::path file_of_this_machine() {
   const detail::host::Processors all = detail::host::all_processors();
   const std::string machine = fmt::format("{};{};{};{}", detail::host::processor_model(), all.cpus,
                                           all.cores, whole_gibibytes(detail::host::memory_bytes()));
-  return folder / "laptime" / fmt::format("peaks-{:016x}.json", stable_hash(machine));
+  return folder / "laptime" / fmt::format("peaks-{:016x}.json", detail::stable_hash(machine));
 }
 
 /// A failure shows when the file is written.

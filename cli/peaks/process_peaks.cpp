@@ -7,6 +7,7 @@
 #include "model/routines.hpp"
 #include "model/tree_walk.hpp"
 #include "peaks/callers.hpp"
+#include "runtime/process.hpp"
 
 namespace laptime::cli {
 namespace {
@@ -19,7 +20,7 @@ struct DeclaredWork {
   bool on_device = false;
 
   explicit DeclaredWork(const ExecutorProfile& executor) {
-    detail::walk_regions(executor.regions, 0, [&](const Region& region, int unused) {
+    detail::for_each_region(executor.regions, [&](const Region& region) {
       constexpr double rounding = 1e-9;
       double inside = 0;
       for (const Region& child : region.children) inside += child.bytes + child.flops;
@@ -27,7 +28,6 @@ struct DeclaredWork {
           !detail::is_mpi_call(region.name)) {
         (region.lane.empty() && !detail::names_link_copy(region.name) ? on_host : on_device) = true;
       }
-      return unused;
     });
   }
 };
@@ -77,7 +77,7 @@ void add_host_peaks(const Executors& working, const Profile& profile, const Prob
     return;
   }
   const detail::Launch launch = detail::Launch::from_environment();
-  const bool is_rank = is_one_of_several(launch);
+  const bool is_rank = launch.is_one_of_several();
   Callers callers = count_callers(working, profile);
   if (is_rank) callers.ranks = launch.ranks_on_node;
   // Ranks of a launcher inside the command have ended by now, so their node may be probed.

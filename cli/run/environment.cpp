@@ -9,7 +9,9 @@
 
 #include "installation.hpp"
 #include "kokkos/tool_settings.hpp"
+#include "model/text.hpp"
 #include "runtime/file_names.hpp"
+#include "runtime/launch.hpp"
 #include "variables.hpp"
 
 namespace laptime::cli {
@@ -30,7 +32,9 @@ class Variables {
 
   /// An empty value removes the variable.
   void set(const std::string& name, const std::string& value) {
-    const auto has_name = [&](const std::string& entry) { return entry.rfind(name + '=', 0) == 0; };
+    const auto has_name = [&](const std::string& entry) {
+      return detail::starts_with(entry, name + '=');
+    };
     entries_.erase(std::remove_if(entries_.begin(), entries_.end(), has_name), entries_.end());
     if (!value.empty()) entries_.push_back(name + '=' + value);
   }
@@ -67,6 +71,9 @@ void ask_for_saves(Variables& variables, const WatchOptions& options, const fs::
     throw InputError("TMPDIR has a comma, which LAPTIME_PROFILE cannot hold");
   }
   variables.set(attach::folder_variable, folder);
+  if (detail::Launch::from_environment().is_one_of_several()) {
+    variables.set(detail::inside_rank_variable, "1");
+  }
   variables.set(attach::without_variable, fmt::format("{}", fmt::join(options.without, ",")));
   variables.set(attach::timeline_variable, options.timeline ? "1" : "");
   // This switches on any laptime that the program links itself. Only a trace asks for a timeline.

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <iostream>
-#include <sstream>
+#include <thread>
 
 #include "commands.hpp"
 #include "formats/formats.hpp"
 #include "formats/replace_file.hpp"
 #include "formats/text/report.hpp"
+#include "formats/written_text.hpp"
 #include "output.hpp"
 #include "peaks/process_peaks.hpp"
 #include "run/child.hpp"
@@ -17,7 +18,8 @@
 #include "run/watch.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/file_names.hpp"
-#include "runtime/process.hpp"
+#include "runtime/launch.hpp"
+#include "runtime/saving/signal_handlers.hpp"
 
 namespace laptime::cli {
 namespace {
@@ -75,9 +77,18 @@ void reporting_failure(Step step) {
   }
 }
 
-void show(const Watched& watched, const detail::Launch& launch) {
+bool was_told_to_end(int wait_status) {
+  const auto& signals = detail::termination_signals;
+  return WIFSIGNALED(wait_status) &&
+         std::find(signals.begin(), signals.end(), WTERMSIG(wait_status)) != signals.end();
+}
+
+void show(const Watched& watched, const detail::Launch& launch, const RunArguments& arguments) {
   if (watched.profile.executors.empty()) {
-    if (!watched.has_lost_calls) std::cerr << nothing_seen;
+    if (!watched.has_lost_calls) {
+      std::cerr << nothing_seen
+                << (arguments.without.empty() ? "" : "  - --without left them out.\n");
+    }
     for (const std::string& warning : watched.warnings) print_error(warning);
     return;
   }
@@ -85,12 +96,14 @@ void show(const Watched& watched, const detail::Launch& launch) {
   detail::ReportOptions options;
   options.most_lines = detail::default_report_lines - lines_around_report;
   // In one piece, so that other ranks' output does not come between its lines.
-  std::ostringstream report;
-  detail::write_report(report, watched.profile, options);
-  std::cerr << '\n' + report.str();
+  std::cerr << '\n' + detail::text_written_by([&](std::ostream& out) {
+                 detail::write_report(out, watched.profile, options);
+               });
   if (launch.rank && launch.ranks != 1) {
-    std::cerr << "\nThis is rank 0 alone. For all ranks, use -o job.json and then `laptime report "
-                 "job.rank*.json`.\n";
+    std::cerr << "\nThis is rank 0 alone. For all ranks, "
+              << (arguments.outputs.empty()
+                      ? "use -o job.json and then `laptime report job.rank*.json`.\n"
+                      : "give their .json files to `laptime report`.\n");
   }
 }
 
@@ -120,7 +133,10 @@ int run_command(const RunArguments& arguments) try {
   const detail::Launch launch = detail::Launch::from_environment();
   // The files come first, since standard error may be a pipe that nobody reads.
   for (const std::string& file : files) reporting_failure([&] { watched.profile.save(file); });
-  if (launch.rank.value_or(0) == 0) reporting_failure([&] { show(watched, launch); });
+  if (launch.rank.value_or(0) == 0) reporting_failure([&] { show(watched, launch, arguments); });
+  if (launch.is_one_of_several() && was_told_to_end(watched.wait_status)) {
+    std::this_thread::sleep_for(detail::time_for_other_ranks);
+  }
   end_like(watched.wait_status);
 } catch (const CannotRun& error) {
   print_error(error.what());

@@ -3,7 +3,7 @@
 #include <laptime/executors/executor.hpp>
 
 #include "backends/backends.hpp"
-#include "runtime/kernel_sums.hpp"
+#include "runtime/tracing/kernel_sums.hpp"
 
 namespace laptime {
 namespace {

@@ -7,7 +7,7 @@ if(TARGET laptime_simulated_tests)
 endif()
 
 target_sources(laptime_suites PRIVATE activity_test.cpp fixture.cpp)
-target_sources(laptime_tests PRIVATE summary_test.cpp)
+target_sources(laptime_tests PRIVATE launches_test.cpp summary_test.cpp)
 if(LAPTIME_BUILD_CLI)
   target_sources(laptime_tests PRIVATE solve_option_test.cpp)
 endif()

@@ -6,7 +6,7 @@
 
 #include "activity/fixture.hpp"
 #include "backends/backends.hpp"
-#include "runtime/kernel_sums.hpp"
+#include "runtime/tracing/kernel_sums.hpp"
 #include "simulated/cupti.hpp"
 
 namespace laptime::test {

@@ -9,7 +9,7 @@
 
 #include "activity/cupti_records.hpp"
 #include "activity/fixture.hpp"
-#include "runtime/kernel_sums.hpp"
+#include "runtime/tracing/kernel_sums.hpp"
 
 namespace laptime::test {
 namespace {
@@ -162,6 +162,13 @@ TEST_F(DecoderTests, CallsAreNamedByTheLibraryAndQuestionsAreHidden) {
   EXPECT_TRUE(only(records_named(decode(true), "cuCtxGetCurrent")).housekeeping);
 }
 
+TEST_F(DecoderTests, CallsInsideAQuestionAreHiddenWithIt) {
+  add_call(CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_DRIVER_TRACE_CBID_cuInit, 105, 2);
+  add_call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020, 100, 1);
+  add_call(CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, 200, 3);
+  EXPECT_EQ(only(decode().records).name, "cuLaunchKernel");
+}
+
 TEST_F(DecoderTests, OnlyCallsWithLaptimesOwnTagAreHidden) {
   add(cupti_records::tie(detail::cupti::tag_kind, detail::own_call, 1));
   add(cupti_records::tie(CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM0, detail::own_call, 2));
@@ -191,14 +198,19 @@ struct IdleTracer final : detail::Tracer {
   std::vector<std::string> warnings() const override { return {}; }
 };
 
-TEST_F(DecoderTests, WorkReachesItsRegionWhicheverBufferItsCallIsIn) {
-  Profiler profiler({"process", "host", ""});
+/// Leaves the tag of its region "step" in IdleTracer::last_tag.
+void tag_a_step(Profiler& profiler) {
   detail::kernel_sums::offer_tracer(profiler, [] { return std::make_unique<IdleTracer>(); });
   ProfilingOptions options;
   options.kernels = true;
   profiler.enable(options);
   profiler.push_region("step");
   profiler.pop_region();
+}
+
+TEST_F(DecoderTests, WorkReachesItsRegionWhicheverBufferItsCallIsIn) {
+  Profiler profiler({"process", "host", ""});
+  tag_a_step(profiler);
 
   detail::cupti::Decoder decoder(detail::cupti::library());
   decoder.feeds_sums = true;
@@ -240,14 +252,63 @@ TEST_F(DecoderTests, ALateCallDoesNotTakeTheTagOfANewerOne) {
   EXPECT_TRUE(activity.records.at(1).housekeeping);
 }
 
-TEST_F(DecoderTests, OverlapThatComesTooLateMakesTheDeviceTimeAnEstimate) {
+TEST_F(DecoderTests, AQuietThreadsBufferCountsHoweverLateItComes) {
   Profiler profiler({"process", "host", ""});
-  detail::kernel_sums::offer_tracer(profiler, [] { return std::make_unique<IdleTracer>(); });
-  ProfilingOptions options;
-  options.kernels = true;
-  profiler.enable(options);
+  tag_a_step(profiler);
+  detail::cupti::Decoder decoder(detail::cupti::library());
+  decoder.feeds_sums = true;
+  add_call(CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize, 9000,
+           77 + (3U << 20));
+  deliver_to(decoder);
+  start_next_buffer();
+  add(cupti_records::tie(detail::cupti::tag_kind, IdleTracer::last_tag, 77));
+  add(kernel("early", 2000, 7000));
+  add_call(CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, 1000);
+  deliver_to(decoder);
+  decoder.settle(0, false);
+  const Profile profile = profiler.profile();
+  EXPECT_DOUBLE_EQ(region_at(profile, {"step"}).device.value().total_ms, 0.005);
+  EXPECT_EQ(warnings_of(profile), "");
+}
+
+TEST_F(DecoderTests, ChildrenThatOverlapAreTakenFromSelfTimeOnce) {
+  Profiler profiler({"process", "host", ""});
+  tag_a_step(profiler);
+  const auto launch = [](std::uint32_t stream, std::int64_t start_ms) {
+    ActivityRecord work;
+    work.stream = stream;
+    work.start_ns = 1'000'000 * start_ms;
+    work.end_ns = work.start_ns + 10'000'000;
+    detail::kernel_sums::add(IdleTracer::last_tag, work);
+  };
+  {
+    const auto step = profiler.region("step");
+    launch(1, 10);
+    for (const std::uint32_t stream : {1, 2}) {
+      const auto child = profiler.region(stream == 1 ? "left" : "right");
+      launch(stream, 20);
+    }
+  }
+  const Times times = region_at(profiler.profile(), {"step"}).device.value();
+  EXPECT_DOUBLE_EQ(times.total_ms, 20);
+  EXPECT_DOUBLE_EQ(times.self_ms, 10);
+}
+
+TEST_F(DecoderTests, ATagThatCannotBeSetCountsAsALoss) {
+  Profiler profiler({"process", "host", ""});
+  tag_a_step(profiler);
+  EXPECT_FALSE(region_at(profiler.profile(), {"step"}).kernels_incomplete);
+  static constexpr detail::CallTags refusing{[](detail::CallTag) noexcept { return false; },
+                                             []() noexcept {}};
+  detail::call_tags = &refusing;
   profiler.push_region("step");
   profiler.pop_region();
+  EXPECT_TRUE(region_at(profiler.profile(), {"step"}).kernels_incomplete);
+}
+
+TEST_F(DecoderTests, OverlapThatComesTooLateMakesTheDeviceTimeAnEstimate) {
+  Profiler profiler({"process", "host", ""});
+  tag_a_step(profiler);
   ActivityRecord work;
   for (work.stream = 1; work.stream <= 2; ++work.stream) {
     for (work.start_ns = 1000; work.start_ns <= 1'000'000; work.start_ns += 1000) {

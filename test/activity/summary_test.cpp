@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "activity/fixture.hpp"
-#include "runtime/activity_log.hpp"
+#include "runtime/tracing/activity_log.hpp"
 
 namespace laptime::test {
 namespace {

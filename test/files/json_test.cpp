@@ -70,6 +70,13 @@ TEST(JsonTests, OptionalKeysMayBeLeftOut) {
   EXPECT_FALSE(executor.asynchronous.has_value());
 }
 
+TEST(JsonTests, ANegativeZeroIsSavedTheSameEachTime) {
+  Region step = sample_region("step", 1);
+  step.counters["drift"] = -0.0;
+  const std::string saved = sample_profile({step}).to_json();
+  EXPECT_EQ(Profile::from_json(saved).to_json(), saved);
+}
+
 TEST(JsonTests, TheTraceListsEachRunOnce) {
   Profile profile = with_every_optional_key();
   profile.append(with_every_optional_key());

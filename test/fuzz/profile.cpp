@@ -6,6 +6,7 @@
 
 #include "formats/diff/diff_formats.hpp"
 #include "formats/formats.hpp"
+#include "formats/text/report.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   using namespace laptime;
@@ -22,6 +23,15 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   for (const auto write :
        {detail::write_table, detail::write_csv, detail::write_trace, detail::write_html}) {
     write(out, profile);
+  }
+  detail::ReportOptions options;
+  options.most_lines = detail::default_report_lines;
+  options.with_metadata = true;
+  options.as_markdown = size % 2 == 0;
+  if (size % 3 == 0) options.filter = "s/p";
+  for (const auto write :
+       {detail::write_report, detail::write_names_csv, detail::write_names_json}) {
+    write(out, profile, options);
   }
   try {
     const Diff diff = compare({profile, profile}, {profile});

@@ -90,6 +90,15 @@ void write_profiles() {
   profile.save("profile/lanes.json");
 
   device.timeline = {};
+  step.kernels = {{"void axpy<double>(double*)", 2, 4e-3, 1e-3, 3e-3, 1.4e-3}, {"[fill]", 1, 1e-3}};
+  step.busy_ms = 5e-3;
+  step.idle_ms = 1e-3;
+  step.precision = "fp64";
+  step.children[0].kernels_incomplete = true;
+  device.hardware.gflops = {100, 200, 2};
+  device.hardware.link_gbs = 50;
+  profile.save("profile/kernels.json");
+
   Profile other_rank = profile;
   other_rank.executors.front().rank = 1;
   profile.append(other_rank);

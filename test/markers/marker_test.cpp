@@ -143,6 +143,9 @@ TEST(MarkerTests, TheCaptureMacrosCallCudaOnlyWhereAContextIsCurrent) {
     EXPECT_EQ(run_with_cuda_installed(loaded, "DRIVER_STATE=current").out, capture_calls) << loaded;
     EXPECT_EQ(run_with_cuda_installed(loaded, "DRIVER_STATE=initialised").out, "") << loaded;
     EXPECT_EQ(run_with_cuda_installed(loaded, "").out, "") << loaded;
+    EXPECT_EQ(
+        run_with_cuda_installed(loaded, "CUDA_INJECTION64_PATH=/lib/liblaptime_attach.so").out, "")
+        << loaded;
   }
 }
 

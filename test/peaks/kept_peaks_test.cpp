@@ -3,6 +3,7 @@
 #include "peaks/process_peaks.hpp"
 #include "probes/host_probes.hpp"
 #include "reports/sample.hpp"
+#include "runtime/launch.hpp"
 #include "runtime/process.hpp"
 #include "support/checks.hpp"
 

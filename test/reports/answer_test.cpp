@@ -215,6 +215,21 @@ TEST(FindingTests, ManyTinyBlasCalls) {
   EXPECT_EQ(calls("stencil", 100'000, 5), "");
 }
 
+TEST(FindingTests, AShareOfAnEstimatedBaseIsMarked) {
+  for (const char* lane : {"", "gpu"}) {
+    const auto beside_an_estimate = [&](Region exact) {
+      Region rest = on_device(sample_region("rest", 20, 10), 1);
+      rest.device.value().estimated = true;
+      rest.device->error_ms = 1;
+      exact.lane = rest.lane = lane;
+      return findings_in(sample_profile({on_device(exact, 1), rest}));
+    };
+    EXPECT_TRUE(contains(beside_an_estimate(sample_region("copy to device", 80, 10)), "take ~80%"));
+    EXPECT_TRUE(
+        contains(beside_an_estimate(sample_region("dgemm NN 4x4x4", 80, 100'000)), "take ~80%"));
+  }
+}
+
 TEST(FindingTests, TransfersDominate) {
   const auto with_copies = [](double copy_ms, const char* lane) {
     Region copy = on_device(sample_region("copy to device", copy_ms, 10), 1);

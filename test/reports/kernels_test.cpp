@@ -6,6 +6,7 @@
 #include <laptime/profiling/options.hpp>
 
 #include "model/intervals.hpp"
+#include "model/kernels.hpp"
 #include "model/merge.hpp"
 #include "model/sections.hpp"
 #include "reports/sample.hpp"
@@ -75,6 +76,117 @@ TEST(KernelReportTests, NamesPastTheLimitAreSummedAsOne) {
   EXPECT_EQ(sum.kernels[0].calls, 300 - limits::kernels_per_region);
 }
 
+/// A run that launches 300 kernels, which is past the limit on names. One takes 100 ms, the rest 1.
+Profile launching_too_many(bool backwards, int rank = 0) {
+  std::vector<KernelTimes> kernels;
+  for (int launch = 0; launch < 300; ++launch) {
+    const int index = backwards ? 299 - launch : launch;
+    detail::add_launches(detail::kernel_named(kernels, std::to_string(index)),
+                         detail::one_launch(index == 299 ? 100 : 1));
+  }
+  return launching(kernels, 0, rank);
+}
+
+TEST(KernelReportTests, TheOrderOfNamesPastTheLimitIsNoRegression) {
+  const std::vector<Profile> forwards(3, launching_too_many(false));
+  const Diff diff = compare(forwards, std::vector(3, launching_too_many(true)));
+  EXPECT_TRUE(diff.regressions(5).empty());
+  EXPECT_FALSE(contains(printed(diff), "went"));
+  EXPECT_FALSE(contains(printed(diff), "other kernels"));
+  EXPECT_EQ(compare(forwards, forwards).verdict, DiffVerdict::passed);
+}
+
+TEST(KernelReportTests, ASumOfRanksThatKeptDifferentNamesIsMarked) {
+  const Profile first = launching_too_many(false);
+  EXPECT_FALSE(step_of_sum({first, launching_too_many(false, 1)}).kernels_incomplete);
+  EXPECT_TRUE(step_of_sum({first, launching_too_many(true, 1)}).kernels_incomplete);
+  Profile job = first;
+  job.append(launching_too_many(true, 1));
+  EXPECT_TRUE(contains(squeezed(printed(job)), "that a rank counted among [other kernels]"));
+  EXPECT_FALSE(contains(squeezed(printed(job)), "device time may be wrong"));
+}
+
+TEST(KernelReportTests, ASumKeepsEveryNameThatItsOnlyRankKept) {
+  Profile rank = launching_too_many(false);
+  detail::sort_longest_first(rank.executors[0].regions[0].kernels);
+  const Region sum = step_of_sum({rank});
+  EXPECT_EQ(sum.kernels.size(), limits::kernels_per_region + 1);
+  EXPECT_EQ(sum.kernels[0].calls, 300 - limits::kernels_per_region);
+}
+
+TEST(KernelReportTests, KernelsOutsideRegionsAreUnknownForARankThatLacksRecords) {
+  const Region step = timed_by_kernels(sample_region("step", 1), 10);
+  const Region outside = timed_by_kernels(sample_region("(kernels outside regions)", 0), 40);
+  const auto beside_a_whole_rank = [&](const std::vector<Region>& regions) {
+    Profile job = sample_profile({step, outside});
+    job.append(sample_profile(regions, 1));
+    return job;
+  };
+  const Profile whole =
+      beside_a_whole_rank({timed_by_kernels(step, 20), timed_by_kernels(outside, 80)});
+  Region incomplete = step;
+  incomplete.kernels_incomplete = true;
+  for (const std::vector<Region>& regions :
+       {std::vector<Region>{}, {sample_region("step", 1)}, {incomplete}}) {
+    const Profile job = beside_a_whole_rank(regions);
+    const detail::Row row = detail::make_sections(job)[0].rows.at(1);
+    EXPECT_TRUE(row.region.kernels_incomplete && row.region.device.value().estimated);
+    EXPECT_EQ(row.spread.min_ms, 40);
+    for (const RegionChange& change :
+         compare(std::vector(3, job), std::vector(3, whole)).regressions(5)) {
+      EXPECT_FALSE(contains(change.path, "outside regions"));
+    }
+  }
+  const detail::Row row = detail::make_sections(beside_a_whole_rank({step}))[0].rows.at(1);
+  EXPECT_FALSE(row.region.device.value().estimated);
+  EXPECT_EQ(row.spread.min_ms, 0);
+
+  std::vector<Profile> some_lacking(7, sample_profile({incomplete}));
+  some_lacking.resize(10, sample_profile({step, outside}));
+  const Diff diff = compare(some_lacking, std::vector(10, some_lacking.back()));
+  for (const RegionChange& change : diff.regressions(5)) {
+    EXPECT_FALSE(contains(change.path, "outside regions"));
+  }
+}
+
+TEST(KernelReportTests, ARankThatRecordedButLaunchedNothingHidesNoRegression) {
+  const auto job = [](double ms) {
+    Profile profile =
+        sample_profile({timed_by_kernels(sample_region("step", 1), 10),
+                        timed_by_kernels(sample_region("(kernels outside regions)", 0), ms)});
+    profile.append(sample_profile({sample_region("step", 1)}, 1));
+    profile.executors[1].kernels_complete = true;
+    return Profile::from_json(profile.to_json());
+  };
+  EXPECT_FALSE(contains(printed(job(40)), "~"));
+  EXPECT_EQ(compare(std::vector(3, job(40)), std::vector(3, job(80))).verdict,
+            DiffVerdict::regressed);
+}
+
+TEST(KernelReportTests, ASumWithARankThatRecordedNoKernelsIsMarkedAndNoRegression) {
+  const Profile first = launching({{"axpy", 3, 9}}, 11);
+  const Profile unrecorded = launching({}, 20, 1);
+  EXPECT_TRUE(step_of_sum({first, unrecorded}).kernels_incomplete);
+  EXPECT_TRUE(step_of_sum({unrecorded, first}).kernels_incomplete);
+  EXPECT_FALSE(step_of_sum({unrecorded, unrecorded}).kernels_incomplete);
+
+  Profile half = first;
+  half.append(unrecorded);
+  Profile whole = first;
+  whole.append(launching({{"axpy", 3, 9}}, 11, 1));
+  EXPECT_TRUE(contains(squeezed(printed(half)), "axpy 3 ~9.00 ms?"));
+  EXPECT_TRUE(contains(squeezed(printed(whole)), "axpy 6 18.0 ms"));
+  EXPECT_TRUE(compare(std::vector(3, half), std::vector(3, whole)).regressions(5).empty());
+}
+
+TEST(KernelReportTests, RecursionInARegionTimedByKernelsBringsNoNoteOnIdleTime) {
+  const Region inner = timed_by_kernels(sample_region("f", 1), 1);
+  const Region outer = timed_by_kernels(sample_region("f", 1, 1, {inner}), 1);
+  const std::string text = squeezed(printed(sample_profile({outer})));
+  EXPECT_TRUE(contains(text, "f 2 2.00 ms 2.00 ms"));
+  EXPECT_FALSE(contains(text, "Idle"));
+}
+
 TEST(KernelReportTests, TheCsvHasARowForEachKernel) {
   const Scratch folder;
   launching({one_and_three}, 15).save(folder / "run.csv");
@@ -128,12 +240,8 @@ TEST(KernelReportTests, AStreamThatIsIdleWhileALaneWorksIsNotBoundByLaunches) {
 
 TEST(KernelReportTests, ARankThatLaunchedNothingInARangeTookNoDeviceTimeThere) {
   const auto range = [](const char* name, double kernel_ms) {
-    Region region = sample_region(name, 1);
-    if (kernel_ms == 0) return region;
-    region.kernels = {{"axpy", 1, kernel_ms}};
-    region.device.emplace().self_ms = kernel_ms;
-    region.busy_ms = region.device->total_ms = kernel_ms;
-    return region;
+    const Region region = sample_region(name, 1);
+    return kernel_ms > 0 ? timed_by_kernels(region, kernel_ms) : region;
   };
   const auto beside_a_busy_rank = [&](const Profile& other) {
     Profile job = sample_profile({range("step", 250)});
@@ -200,6 +308,43 @@ TEST(KernelReportTests, ADiffNamesTheKernelThatGotSlower) {
   EXPECT_EQ(one_sided.regions.size(), 1U);
   EXPECT_EQ(one_sided.verdict, DiffVerdict::inconclusive);
   EXPECT_TRUE(contains(squeezed(printed(one_sided)), "with kernels before, without kernels after"));
+}
+
+TEST(KernelReportTests, KernelsThatLackRecordsAreMarkedInEveryReport) {
+  Profile lacking = launching({{"axpy", 5, 25, 5, 5, 0}}, 76);
+  Region& step = lacking.executors[0].regions[0];
+  step.kernels_incomplete = true;
+  step.idle_ms.reset();
+  lacking = Profile::from_json(lacking.to_json());
+  const Profile whole = launching({{"axpy", 20, 100, 5, 5, 0}}, 1, 1);
+
+  const std::string text = squeezed(printed(lacking));
+  EXPECT_TRUE(contains(text, "step ~25.0 ms? - -"));
+  EXPECT_TRUE(contains(text, "axpy 5 ~25.0 ms? 5.00 ms"));
+  EXPECT_TRUE(contains(text, "~ and ?: kernel records may be missing"));
+  EXPECT_TRUE(step_of_sum({lacking, whole}).kernels_incomplete);
+
+  const Scratch folder;
+  for (const char* name : {"run.csv", "run.html"}) lacking.save(folder / name);
+  EXPECT_TRUE(contains(read_file(folder / "run.csv"), ",25,,,5,,,5,true,inf,"));
+  EXPECT_TRUE(contains(read_file(folder / "run.csv"), ",25,,,true\r\n"));
+  EXPECT_TRUE(contains(read_file(folder / "run.html"), R"("cells":["5","~25.0 ms?")"));
+
+  const Diff diff =
+      compare(std::vector(3, lacking), std::vector(3, launching({{"axpy", 20, 100}}, 1)));
+  EXPECT_TRUE(diff.regressions(5).empty());
+  EXPECT_EQ(diff.verdict, DiffVerdict::inconclusive);
+}
+
+TEST(KernelReportTests, ADiffDoesNotTakeALostKernelForOneThatTookNoTime) {
+  const Profile whole = launching({{"dot", 1, 1}, {"axpy", 20, 100}}, 1);
+  Profile lacking = launching({{"dot", 1, 1}}, 101);
+  lacking.executors[0].regions[0].kernels_incomplete = true;
+  std::vector<Profile> some_lacking(7, lacking);
+  some_lacking.resize(10, whole);
+  EXPECT_EQ(compare(some_lacking, std::vector(10, whole)).verdict, DiffVerdict::passed);
+  EXPECT_EQ(compare(std::vector(3, whole), std::vector(3, lacking)).verdict,
+            DiffVerdict::inconclusive);
 }
 
 TEST(KernelReportTests, OverlapCountsOnceInAnyOrderAndApartIntervalsAlwaysInFull) {

@@ -104,6 +104,10 @@ TEST(LaneReportTests, OverlapHasFailedOnlyIfMostIsWaitedForAndThatMatters) {
                        "and waiting for it takes 100 ms, 50% of device time."));
   EXPECT_FALSE(contains(flat_table(overlapping_step(125, 25)), "Overlap has failed"));
   EXPECT_FALSE(contains(flat_table(overlapping_step(2, 2)), "Overlap has failed"));
+
+  Profile estimated = overlapping_step(125, 100);
+  step_of(estimated).device.value().estimated = true;
+  EXPECT_TRUE(contains(flat_table(estimated), "takes 100 ms, ~50% of device time."));
 }
 
 TEST(LaneReportTests, AWaitThatCostsOnlyItsCallIsNoFailedOverlap) {

@@ -19,6 +19,15 @@ inline Region sample_region(std::string name, double total_ms, std::uint64_t cal
   return region;
 }
 
+/// Gives the region one kernel of `ms`, and a device time from that and its children's kernels.
+inline Region timed_by_kernels(Region region, double ms) {
+  region.kernels = {{"axpy", 1, ms}};
+  region.busy_ms = region.device.emplace().self_ms = ms;
+  for (const Region& child : region.children) region.busy_ms += child.busy_ms;
+  region.device->total_ms = region.busy_ms;
+  return region;
+}
+
 inline Profile sample_profile(std::vector<Region> regions, int rank = 0) {
   Profile profile;
   ExecutorProfile& executor = profile.executors.emplace_back();

@@ -43,6 +43,11 @@ std::string read_file(const fs::path& path) {
   return content.str();
 }
 
+double age_ms(const fs::path& file) {
+  const auto age = fs::file_time_type::clock::now() - fs::last_write_time(file);
+  return std::chrono::duration<double, std::milli>(age).count();
+}
+
 Scratch::Scratch() {
   std::string name = (fs::temp_directory_path() / "laptime-test-XXXXXX").string();
   if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);

@@ -52,6 +52,9 @@ std::size_t allocations_during(Work work) {
 
 std::string read_file(const std::filesystem::path& path);
 
+/// How long ago the file was last written.
+double age_ms(const std::filesystem::path& file);
+
 /// A temporary folder.
 class Scratch {
  public:

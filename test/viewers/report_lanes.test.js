@@ -24,6 +24,17 @@ test('a lane has its own band and base, and a parent without a span shows a sum'
       ['Lane halo: 80.0 ms of device time, 60.0 ms (75%) hidden, 20.0 ms waited for.']);
   }));
 
+test('a share is marked once if its time or its base is an estimate', () =>
+  withReport(reportOf([
+    onDevice('interior', 50), onDevice('pack', 20, { lane: 'halo' }),
+    onDevice('send', 60, { lane: 'halo', device: times(60, 1, { estimated: true, error_ms: 5 }) }),
+  ], { kind: 'cuda' }), async (page) => {
+    assert.equal((await cellsOf(page, 'interior')).Share, '100.0%');
+    assert.equal((await cellsOf(page, 'pack')).Share, '~25.0%');
+    assert.equal((await cellsOf(page, 'send')).Share, '~75.0%');
+    assert.match(await frameOf(page, 'pack').getAttribute('title'), /, ~25.0% of the lane's/);
+  }));
+
 test('a host profiler keeps its own clock beside a lane', () =>
   withReport(reportOf([region('step', 50, { children: [onDevice('axpy', 20, { lane: 'gpu' })] })]),
     async (page) => {

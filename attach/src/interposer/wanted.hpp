@@ -11,8 +11,8 @@ namespace laptime::attach {
 struct Wanted {
   RoutineId routine;
   Signature signature = Signature::narrow;
-  /// If set, only in a library whose file name begins so. It is for names that mean other things
-  /// elsewhere.
+  /// If set, only in a library whose SONAME, or else file name, begins so. It is for names that
+  /// mean other things elsewhere.
   const char* library = nullptr;
   /// The program's own exports are otherwise left alone: its own calls to them could not be seen.
   bool in_the_program_too = false;

@@ -1,4 +1,5 @@
-// `laptime run` sets only the new one of Kokkos's two variables. This makes up for the old one.
+// Kokkos before 3.7 reads KOKKOS_PROFILE_LIBRARY, which `laptime run` does not set. So it is set
+// here, for as long as Kokkos::initialize runs.
 
 #include <algorithm>
 #include <iterator>

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "model/text.hpp"
 #include "ranges/shared_map.hpp"
 
 namespace laptime::attach::kokkos {
@@ -14,7 +15,8 @@ namespace {
 
 /// Only classes are functors and tags. Labels such as "f", "Pi" or "1D" are mangled types too.
 bool may_be_class(std::string_view name) noexcept {
-  return name.size() > 2 && (name.find_first_of("123456789NZ") == 0 || name.rfind("St", 0) == 0);
+  return name.size() > 2 &&
+         (name.find_first_of("123456789NZ") == 0 || detail::starts_with(name, "St"));
 }
 
 std::optional<std::string> demangled(std::string_view type) {

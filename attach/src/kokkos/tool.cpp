@@ -10,6 +10,7 @@
 
 #include "kokkos/kernel_names.hpp"
 #include "kokkos/tool_settings.hpp"
+#include "model/text.hpp"
 #include "ranges/kept_text.hpp"
 #include "ranges/nested.hpp"
 #include "ranges/overlapping.hpp"
@@ -37,6 +38,8 @@ struct Actions {
 };
 
 namespace {
+
+using detail::starts_with;
 
 const char owner_of_stacks = 0;
 constexpr nested::Stack regions{&owner_of_stacks, 0};
@@ -73,10 +76,10 @@ bool needs_fences(std::uint32_t device) noexcept {
 }
 
 bool needs_fences(const Space& space) noexcept {
-  if (are_fences_declined && space.name().rfind("Cuda", 0) == 0) return false;
+  if (are_fences_declined && starts_with(space.name(), "Cuda")) return false;
   constexpr std::string_view backends[]{"Cuda", "HIP", "OpenMPTarget", "SYCL", "OpenACC"};
   return std::any_of(std::begin(backends), std::end(backends),
-                     [&](std::string_view backend) { return space.name().rfind(backend, 0) == 0; });
+                     [&](std::string_view backend) { return starts_with(space.name(), backend); });
 }
 
 void warn_of_fences() noexcept {
@@ -129,9 +132,9 @@ void close_failed_copy() noexcept {
 void note_kernel_in_copy(RegionName name) noexcept {
   if (!copied_bytes) return;
   const std::string_view kernel = readable_kernel_name(name.text());
-  if (kernel.rfind("Kokkos::ViewCopy", 0) == 0 || kernel.rfind("Kokkos::ViewFill", 0) == 0) {
+  if (starts_with(kernel, "Kokkos::ViewCopy") || starts_with(kernel, "Kokkos::ViewFill")) {
     copied_bytes = 0;
-  } else if (kernel.rfind("Kokkos::Impl::", 0) != 0) {
+  } else if (!starts_with(kernel, "Kokkos::Impl::")) {
     close_failed_copy();
   }
 }

@@ -6,9 +6,9 @@
 #include "cupti/cupti.hpp"
 #include "model/caller_state.hpp"
 #include "model/launch_records.hpp"
-#include "runtime/kernel_sums.hpp"
 #include "runtime/listeners/markers.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/tracing/kernel_sums.hpp"
 #include "session/session.hpp"
 #include "variables.hpp"
 
@@ -46,7 +46,7 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjection() try {
   const detail::KeptCallerState kept;
   if (const Profiler* const recording = profiler()) {
     cuda_has_started = true;
-    detail::kernel_sums::record(detail::ProfilerAccess::state_of(*recording), true);
+    detail::kernel_sums::start_recording(detail::ProfilerAccess::state_of(*recording));
     detail::Runtime::instance().saver().note_recording();
   }
   dlerror();  // The program must not find a failed search for CUPTI there.

@@ -26,7 +26,7 @@ std::string find_banner(LineReader& reader) {
     if (first == std::string_view::npos) continue;
     const std::size_t word = std::min(line->find_first_not_of("% \t"), line->size());
     std::string banner = lower_case(line->substr(word));
-    if ((*line)[first] == '%' && banner.rfind("matrixmarket", 0) == 0) return banner;
+    if ((*line)[first] == '%' && starts_with(banner, "matrixmarket")) return banner;
     reader.fail(
         fmt::format("no Matrix Market banner: expected \"%%MatrixMarket matrix ...\" in ASCII or "
                     "UTF-8, found {}",

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "runtime/tracer.hpp"
+#include "runtime/tracing/tracer.hpp"
 
 /// What laptime gets from CUPTI. This header needs none of CUPTI's own.
 namespace laptime::detail::cupti {

@@ -10,18 +10,15 @@
 #include <cstdlib>
 #include <memory>
 
-#include "runtime/kernel_sums.hpp"
+#include "model/text.hpp"
+#include "runtime/tracing/kernel_sums.hpp"
 
 namespace laptime::detail::cupti {
 namespace {
 
 constexpr std::size_t most_cached_names = 4096;
 constexpr std::size_t most_unsummed = 65'536;
-
-bool is_call(const CUpti_Activity& record) {
-  return record.kind == CUPTI_ACTIVITY_KIND_RUNTIME || record.kind == CUPTI_ACTIVITY_KIND_DRIVER ||
-         record.kind == CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API;
-}
+constexpr std::size_t most_late_calls = 65'536;
 
 /// Calls that only ask about state. The runtime and its libraries make several for each launch.
 bool is_question(std::string_view name) {
@@ -101,7 +98,7 @@ std::string_view without_version(std::string_view name) {
 
 std::string demangle(const char* name) {
   // The demangler also reads types, and would call a C kernel "f" "float".
-  if (std::string_view(name).rfind("_Z", 0) != 0) return name;
+  if (!starts_with(name, "_Z")) return name;
   const std::unique_ptr<char, void (*)(void*)> readable(
       abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
   return readable != nullptr ? readable.get() : name;
@@ -127,6 +124,7 @@ void Decoder::decode(std::uint8_t* buffer, std::size_t valid_bytes) noexcept {
   for_each_record([&](const CUpti_Activity& record) { note_tag(record); });
   const bool was_readable = for_each_record([&](const CUpti_Activity& record) { add(record); });
   sum_work_of_known_calls();
+  launches_.limit_late_calls(most_late_calls);
   if (dropped > 0 || !was_readable || unsummed_.size() > most_unsummed) {
     settle(dropped, !was_readable);
   }
@@ -138,52 +136,33 @@ void Decoder::settle(std::uint64_t dropped, bool has_failed) noexcept {
   unsummed_.clear();
 }
 
-const Decoder::TaggedCall* Decoder::find_call(std::uint32_t id) const noexcept {
-  const std::vector<TaggedCall>& page = pages_[id / calls_per_page % pages_.size()];
-  if (page.empty()) return nullptr;
-  const TaggedCall& call = page[id % calls_per_page];
-  return call.id == id ? &call : nullptr;
-}
-
-Decoder::TaggedCall* Decoder::keep_call(std::uint32_t id) {
-  std::vector<TaggedCall>& page = pages_[id / calls_per_page % pages_.size()];
-  page.resize(calls_per_page);
-  TaggedCall& call = page[id % calls_per_page];
-  if (call.id == id) return &call;
-  // The difference stays right when the numbers wrap around.
-  if (call.id != 0 && static_cast<std::int32_t>(id - call.id) < 0) return nullptr;
-  call = {id, untagged, 0};
-  return &call;
-}
-
 void Decoder::note_tag(const CUpti_Activity& record) {
-  if (is_call(record)) {
-    const auto& api = as<CUpti_ActivityAPI>(record);
-    if (TaggedCall* const call = keep_call(api.correlationId)) call->thread = api.threadId;
-  } else if (record.kind == CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION) {
-    const auto& tie = as<CUpti_ActivityExternalCorrelation>(record);
-    TaggedCall* const call = tie.externalKind == tag_kind ? keep_call(tie.correlationId) : nullptr;
-    if (call != nullptr) call->tag = static_cast<CallTag>(tie.externalId);
-  }
+  if (record.kind != CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION) return;
+  const auto& tie = as<CUpti_ActivityExternalCorrelation>(record);
+  if (tie.externalKind != tag_kind) return;
+  launches_.note_tag(tie.correlationId, static_cast<CallTag>(tie.externalId));
 }
 
 void Decoder::sum_work_of_known_calls() noexcept {
   const auto known = std::partition(unsummed_.begin(), unsummed_.end(), [&](const auto& work) {
-    return find_call(work.id) == nullptr;
+    return launches_.find(work.id) == nullptr;
   });
   std::sort(known, unsummed_.end(),
             [](const auto& left, const auto& right) { return left.start_ns < right.start_ns; });
   for (auto work = known; work != unsummed_.end(); ++work) {
-    const TaggedCall& call = *find_call(work->id);
-    work->thread = call.thread;
-    kernel_sums::add(call.tag, *work);
+    const LaunchCall& launch = *launches_.find(work->id);
+    work->thread = launch.thread;
+    kernel_sums::add(launch.tag, *work);
   }
   unsummed_.erase(known, unsummed_.end());
 }
 
 void Decoder::add(const CUpti_Activity& record) {
-  if (is_call(record)) return add_call(as<CUpti_ActivityAPI>(record));
   switch (record.kind) {
+    case CUPTI_ACTIVITY_KIND_RUNTIME:
+    case CUPTI_ACTIVITY_KIND_DRIVER:
+    case CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API:
+      return add_call(as<CUpti_ActivityAPI>(record));
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
       return add_kernel(as<CUpti_ActivityKernel4>(record));
     case CUPTI_ACTIVITY_KIND_MEMCPY: {
@@ -226,10 +205,10 @@ void Decoder::add_call(const CUpti_ActivityAPI& call) {
   ActivityRecord record = timed(is_runtime ? ActivityKind::runtime_call : ActivityKind::driver_call,
                                 name_of(call), call);
   if (record.name.find("GraphLaunch") != std::string::npos) saw_graph_launch_ = true;
-  if (log == nullptr) return;
   record.thread = call.threadId;
-  const TaggedCall* const tagged = find_call(record.id);
-  record.housekeeping = (tagged != nullptr && tagged->tag == own_call) || is_question(record.name);
+  const LaunchCall& launch = launches_.note_call(record);
+  if (log == nullptr) return;
+  record.housekeeping = launch.tag == own_call || is_question(record.name);
   log->add(std::move(record));
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <array>
 #include <map>
 
 #include "cupti/library.hpp"
-#include "runtime/activity_log.hpp"
-#include "runtime/call_tags.hpp"
+#include "model/activity/launches.hpp"
+#include "runtime/tracing/activity_log.hpp"
+#include "runtime/tracing/call_tags.hpp"
 
 namespace laptime::detail::cupti {
 
@@ -30,19 +30,6 @@ class Decoder {
   bool saw_graph_launch() const noexcept { return saw_graph_launch_; }
 
  private:
-  /// CUPTI numbers the process's calls in order, so a ring holds the latest ones' tags.
-  struct TaggedCall {
-    std::uint32_t id = 0;
-    CallTag tag = untagged;
-    std::uint32_t thread = 0;
-  };
-  static constexpr std::size_t calls_per_page = 4096;
-
-  /// Null if the ring does not hold it.
-  const TaggedCall* find_call(std::uint32_t id) const noexcept;
-  /// Null if a newer call has its place.
-  TaggedCall* keep_call(std::uint32_t id);
-
   void note_tag(const CUpti_Activity& record);
   void add(const CUpti_Activity& record);
   void add_call(const CUpti_ActivityAPI& call);
@@ -56,8 +43,8 @@ class Decoder {
   const Library& cupti_;
   bool saw_graph_launch_ = false;
   std::map<std::string, std::string, std::less<>> demangled_;
-  std::array<std::vector<TaggedCall>, 256> pages_;  ///< The ring. A page is made on first use.
-  std::vector<ActivityRecord> unsummed_;            ///< A call's record may come after its work's.
+  Launches launches_{1U << 20};
+  std::vector<ActivityRecord> unsummed_;  ///< A call's record may come after its work's.
 };
 
 }  // namespace laptime::detail::cupti

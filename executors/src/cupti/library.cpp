@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "backends/fork_safety.hpp"
-#include "runtime/tracer.hpp"
+#include "runtime/tracing/tracer.hpp"
 
 namespace laptime::detail::cupti {
 namespace {
@@ -32,40 +32,20 @@ void* open_library() {
                                        failure, override_variable));
 }
 
-template <class Function>
-void bind_symbol(void* handle, const char* name, Function*& function) {
-  function = reinterpret_cast<Function*>(dlsym(handle, name));
-  if (function == nullptr) throw TracingUnavailable(fmt::format("CUPTI has no {}", name));
-}
-
-Library load() {
-  void* handle = open_library();
-  Library found;
-  bind_symbol(handle, "cuptiGetVersion", found.get_version);
-  bind_symbol(handle, "cuptiGetResultString", found.get_result_string);
-  bind_symbol(handle, "cuptiGetCallbackName", found.get_callback_name);
-  bind_symbol(handle, "cuptiGetTimestamp", found.get_timestamp);
-  bind_symbol(handle, "cuptiSubscribe", found.subscribe);
-  bind_symbol(handle, "cuptiUnsubscribe", found.unsubscribe);
-  bind_symbol(handle, "cuptiGetThreadIdType", found.get_thread_id_type);
-  bind_symbol(handle, "cuptiSetThreadIdType", found.set_thread_id_type);
-  bind_symbol(handle, "cuptiActivityRegisterCallbacks", found.register_callbacks);
-  bind_symbol(handle, "cuptiActivityEnable", found.enable);
-  bind_symbol(handle, "cuptiActivityDisable", found.disable);
-  bind_symbol(handle, "cuptiActivityFlushAll", found.flush_all);
-  bind_symbol(handle, "cuptiActivityGetNextRecord", found.get_next_record);
-  bind_symbol(handle, "cuptiActivityGetNumDroppedRecords", found.get_dropped);
-  bind_symbol(handle, "cuptiActivityPushExternalCorrelationId", found.push_external_id);
-  bind_symbol(handle, "cuptiActivityPopExternalCorrelationId", found.pop_external_id);
-  found.check(found.get_version(&found.version), "cuptiGetVersion");
-  Dl_info place{};
-  if (dladdr(reinterpret_cast<void*>(found.subscribe), &place) != 0 && place.dli_fname != nullptr) {
-    found.path = place.dli_fname;
-  }
-  return found;
-}
-
 }  // namespace
+
+Library::Library() : handle_(open_library()) {
+  check(get_version(&version), "cuptiGetVersion");
+  Dl_info place{};
+  if (dladdr(reinterpret_cast<void*>(subscribe), &place) != 0 && place.dli_fname != nullptr) {
+    path = place.dli_fname;
+  }
+}
+
+void* Library::find(const char* name) const {
+  if (void* const function = dlsym(handle_, name)) return function;
+  throw TracingUnavailable(fmt::format("CUPTI has no {}", name));
+}
 
 std::string Library::describe(CUptiResult result, const char* call) const {
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
@@ -82,7 +62,7 @@ void Library::check(CUptiResult result, const char* call) const {
 
 const Library& library() {
   static std::atomic<const Library*> loaded{nullptr};
-  return get_or_make(loaded, load);
+  return get_or_make(loaded, [] { return Library(); });
 }
 
 const Library& safe_library() {

@@ -9,23 +9,33 @@
 namespace laptime::detail::cupti {
 
 /// CUPTI's functions, found at run time.
-struct Library {
-  decltype(&cuptiGetVersion) get_version = nullptr;
-  decltype(&cuptiGetResultString) get_result_string = nullptr;
-  decltype(&cuptiGetCallbackName) get_callback_name = nullptr;
-  decltype(&cuptiGetTimestamp) get_timestamp = nullptr;
-  decltype(&cuptiSubscribe) subscribe = nullptr;
-  decltype(&cuptiUnsubscribe) unsubscribe = nullptr;
-  decltype(&cuptiGetThreadIdType) get_thread_id_type = nullptr;
-  decltype(&cuptiSetThreadIdType) set_thread_id_type = nullptr;
-  decltype(&cuptiActivityRegisterCallbacks) register_callbacks = nullptr;
-  decltype(&cuptiActivityEnable) enable = nullptr;
-  decltype(&cuptiActivityDisable) disable = nullptr;
-  decltype(&cuptiActivityFlushAll) flush_all = nullptr;
-  decltype(&cuptiActivityGetNextRecord) get_next_record = nullptr;
-  decltype(&cuptiActivityGetNumDroppedRecords) get_dropped = nullptr;
-  decltype(&cuptiActivityPushExternalCorrelationId) push_external_id = nullptr;
-  decltype(&cuptiActivityPopExternalCorrelationId) pop_external_id = nullptr;
+class Library {
+  void* handle_;  // First, since the functions are looked up in it.
+  void* find(const char* name) const;
+
+ public:
+  /// Throws TracingUnavailable.
+  Library();
+
+#define LAPTIME_CUPTI_FUNCTION(member, name) \
+  decltype(&(name)) member = reinterpret_cast<decltype(&(name))>(find(#name))
+  LAPTIME_CUPTI_FUNCTION(get_version, cuptiGetVersion);
+  LAPTIME_CUPTI_FUNCTION(get_result_string, cuptiGetResultString);
+  LAPTIME_CUPTI_FUNCTION(get_callback_name, cuptiGetCallbackName);
+  LAPTIME_CUPTI_FUNCTION(get_timestamp, cuptiGetTimestamp);
+  LAPTIME_CUPTI_FUNCTION(subscribe, cuptiSubscribe);
+  LAPTIME_CUPTI_FUNCTION(unsubscribe, cuptiUnsubscribe);
+  LAPTIME_CUPTI_FUNCTION(get_thread_id_type, cuptiGetThreadIdType);
+  LAPTIME_CUPTI_FUNCTION(set_thread_id_type, cuptiSetThreadIdType);
+  LAPTIME_CUPTI_FUNCTION(register_callbacks, cuptiActivityRegisterCallbacks);
+  LAPTIME_CUPTI_FUNCTION(enable, cuptiActivityEnable);
+  LAPTIME_CUPTI_FUNCTION(disable, cuptiActivityDisable);
+  LAPTIME_CUPTI_FUNCTION(flush_all, cuptiActivityFlushAll);
+  LAPTIME_CUPTI_FUNCTION(get_next_record, cuptiActivityGetNextRecord);
+  LAPTIME_CUPTI_FUNCTION(get_dropped, cuptiActivityGetNumDroppedRecords);
+  LAPTIME_CUPTI_FUNCTION(push_external_id, cuptiActivityPushExternalCorrelationId);
+  LAPTIME_CUPTI_FUNCTION(pop_external_id, cuptiActivityPopExternalCorrelationId);
+#undef LAPTIME_CUPTI_FUNCTION
 
   std::uint32_t version = 0;
   std::string path;

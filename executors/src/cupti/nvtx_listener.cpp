@@ -6,6 +6,7 @@
 
 #include "cupti/cupti.hpp"
 #include "cupti/library.hpp"
+#include "runtime/listeners/markers.hpp"
 
 namespace laptime::detail::cupti {
 namespace {
@@ -27,7 +28,7 @@ bool is_named(const Library& cupti) {
 }
 
 void name_as_listener(const Library& cupti) {
-  if (nvtx_has_started()) {
+  if (markers::nvtx_has_started()) {
     refusal = "prepare_activity_tracing() came after the first NVTX call, region or trace";
   } else if (setenv(listener_variable, cupti.path.c_str(), 1) != 0) {
     refusal = "NVTX_INJECTION64_PATH could not be set";
@@ -48,7 +49,7 @@ bool listen_to_nvtx() {
     const Library& cupti = safe_library();
     if (named_listener().empty()) name_as_listener(cupti);
     if (!why_not_nvtx_listener().empty()) return false;
-    withhold_regions_from_nvtx();
+    markers::withhold_from_nvtx();
     return true;
   } catch (const TracingUnavailable&) {
     return false;  // A trace meets the same failure, and reports it.

@@ -8,7 +8,7 @@
 #include "backends/fork_safety.hpp"
 #include "cupti/cupti.hpp"
 #include "cupti/receiver.hpp"
-#include "runtime/kernel_sums.hpp"
+#include "runtime/tracing/kernel_sums.hpp"
 
 namespace laptime::detail::cupti {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "gpu_runtime/context_loan.hpp"
-#include "runtime/call_tags.hpp"
+#include "runtime/tracing/call_tags.hpp"
 
 namespace laptime::detail::LAPTIME_VENDOR {
 

@@ -7,7 +7,8 @@
 #include <type_traits>
 
 #include "backends/fork_safety.hpp"
-#include "runtime/call_tags.hpp"
+#include "runtime/symbols.hpp"
+#include "runtime/tracing/call_tags.hpp"
 
 namespace laptime::detail::cuda {
 namespace {
@@ -22,8 +23,7 @@ struct Driver {
 
   bool bind(void* library) noexcept {
     const auto find = [library](const char* name, auto& function) {
-      function = reinterpret_cast<std::decay_t<decltype(function)>>(dlsym(library, name));
-      return function != nullptr;
+      return find_symbol(library, name, function);
     };
     return find("cuCtxGetCurrent", get_current) && find("cuDeviceGet", get_device) &&
            find("cuDevicePrimaryCtxRetain", retain) &&

@@ -5,6 +5,7 @@
 
 #include "backends/backends.hpp"
 #include "backends/fork_safety.hpp"
+#include "runtime/tracing/running_logs.hpp"
 
 namespace laptime {
 namespace detail {
@@ -146,7 +147,7 @@ Activity benchmark_activity(Executor& executor, const std::function<void()>& wor
   }
   detail::RunningTrace trace(executor, options, work);
   const auto run_pass = [&] {
-    const detail::TraceOnlyRange range("benchmark pass");
+    const detail::running_logs::Range range("benchmark pass");
     work();
     return !trace.is_inherited() && trace.wait_for_device().ok();
   };

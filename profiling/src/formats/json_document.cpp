@@ -37,8 +37,7 @@ struct SyntaxErrorFinder {
                    const nlohmann::json::exception& error) const {
     constexpr int number_overflow = 406;
     if (text.empty()) throw InputError(source + " is empty, not a laptime profile");
-    if (text.rfind("\x1f\x8b", 0) == 0)
-      throw InputError(source + " is compressed: gunzip it first");
+    if (starts_with(text, "\x1f\x8b")) throw InputError(source + " is compressed: gunzip it first");
     if (bytes_read > text.size()) throw InputError(source + " is cut off: its JSON ends too soon");
     const auto line = 1 + std::count(text.begin(), text.begin() + bytes_read - 1, '\n');
     if (error.id == number_overflow) {

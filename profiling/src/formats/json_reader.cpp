@@ -98,6 +98,7 @@ void read_own_figures(const JsonObject& json, Region& region) try {
   json.read_list("kernels", region.kernels, read_kernel);
   json.read_if_present("busy_ms", region.busy_ms);
   json.read_if_present("idle_ms", region.idle_ms);
+  json.read_if_present("kernels_incomplete", region.kernels_incomplete);
   const bool some_untimed = region.timed_calls < region.calls;
   read_times(JsonObject(json.require("host")), some_untimed, region.host);
   if (const JsonValue* device = json.find("device")) {
@@ -256,6 +257,7 @@ void read_executor(JsonValue value, ExecutorProfile& executor) {
   json.read_if_present("overhead_ms", executor.overhead_ms);
   json.read_if_present("shared_stream", executor.shared_stream);
   json.read_if_present("asynchronous", executor.asynchronous);
+  json.read_if_present("kernels_complete", executor.kernels_complete);
   if (const JsonValue* hardware = json.find("hardware")) {
     read_hardware(JsonObject(*hardware), executor.hardware);
   }

@@ -3,10 +3,10 @@
 #include <cerrno>
 #include <fstream>
 #include <laptime/profiling/error.hpp>
-#include <sstream>
 
 #include "formats/formats.hpp"
 #include "formats/replace_file.hpp"
+#include "formats/written_text.hpp"
 
 namespace laptime {
 namespace {
@@ -47,10 +47,7 @@ void Profile::check_destination(const std::filesystem::path& path) {
 }
 
 std::string Profile::to_json() const {
-  std::ostringstream text;
-  text.exceptions(std::ios::badbit);  // Else a lack of memory would silently cut the text off.
-  detail::write_json(text, *this);
-  return text.str();
+  return detail::text_written_by([&](std::ostream& out) { detail::write_json(out, *this); });
 }
 
 Profile Profile::load(const std::filesystem::path& path) {

@@ -34,6 +34,7 @@ target_sources(laptime_profiling PRIVATE
   rates.cpp
   roofline.cpp
   routines.cpp
+  row_filter.cpp
   section_words.cpp
   sections.cpp
   short_names.cpp

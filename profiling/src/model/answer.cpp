@@ -26,7 +26,7 @@ struct Scope {
   }
 
   std::string percent(double ms, const Times& times) const {
-    return fmt::format("{}{:.0f}%{}", times.estimated ? "~" : "",
+    return fmt::format("{}{:.0f}%{}", estimate_mark(times.estimated || total.estimated),
                        std::min(100 * ms / total.ms, 100.0), is_unbounded(times) ? "?" : "");
   }
 
@@ -34,7 +34,7 @@ struct Scope {
   std::string most(double ms, const Times& times) const {
     const char* whole = section.ranks > 1 ? "the mean" : "it";
     if (ms < 0.995 * total.ms) return fmt::format("Most of {}, {},", whole, percent(ms, times));
-    const bool is_all = ms >= (1 - 1e-9) * total.ms && !times.estimated;
+    const bool is_all = ms >= (1 - 1e-9) * total.ms && !times.estimated && !total.estimated;
     return is_all ? "All of it" : fmt::format("Nearly all of {}", whole);
   }
 };
@@ -132,7 +132,8 @@ std::string describe_slowest_rank(const Scope& scope, const std::vector<NameSum>
     hottest_ms = ms;
   }
   if (hottest == nullptr) return "";
-  const Scope on_rank{section, scope.group, "", {spread.max_ms}};
+  const Scope on_rank{
+      section, scope.group, "", {spread.max_ms, spread.error_ms, scope.total.estimated}};
   return fmt::format(" On rank {} the hottest is {} ({}).", spread.slowest_rank,
                      section.quoted_name(hottest->region),
                      on_rank.percent(hottest_ms, *hottest->times()));
@@ -177,7 +178,7 @@ std::string describe_distance(const Section& section, const Row& row) {
   const Times& times = *row.times();
   return fmt::format(
       "reaches {}{}",
-      describe_rates(*row.rates, times.estimated ? "~" : "", section.summary.hardware),
+      describe_rates(*row.rates, estimate_mark(times.estimated), section.summary.hardware),
       times.self_ms < mostly_itself * times.total_ms ? " (with the regions inside it)" : "");
 }
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <laptime/profiling/profile.hpp>
 
+#include "model/text.hpp"
+
 /// What the figures in a profile can be trusted to say.
 namespace laptime::detail {
 
@@ -63,11 +65,13 @@ inline std::string name_with_lane(const Region& region) {
   return region.lane.empty() ? region.name : region.name + " @" + region.lane;
 }
 
+/// With a lane's name after it, this names the region of a Profiler::wait_for().
+inline constexpr std::string_view wait_prefix = "wait for ";
+
 /// The lane that the region waits for, if it is one that Profiler::wait_for() records.
 inline std::optional<std::string_view> awaited_lane(const Region& region) {
-  constexpr std::string_view prefix = "wait for ";
-  if (!region.lane.empty() || region.name.rfind(prefix, 0) != 0) return std::nullopt;
-  return std::string_view(region.name).substr(prefix.size());
+  if (!region.lane.empty() || !starts_with(region.name, wait_prefix)) return std::nullopt;
+  return std::string_view(region.name).substr(wait_prefix.size());
 }
 
 /// The part of an outermost region's time, from 0 to 1, that was spent on the main thread.
@@ -75,6 +79,13 @@ inline double main_thread_part(const Region& region) {
   return region.worker_ms > 0
              ? 1 - region.worker_ms / std::max(region.host.total_ms, region.worker_ms)
              : 1;
+}
+
+/// Whether a result of main_thread_part() says that both kinds of thread ran the region.
+inline bool is_split_between_threads(double main_part) {
+  // This must be tiny: a call of microseconds can launch most of a long run's device work.
+  constexpr double beyond_rounding = 1e-13;
+  return main_part > beyond_rounding && main_part < 1;
 }
 
 }  // namespace laptime::detail

@@ -29,11 +29,12 @@ Finding failed_overlap(const Section& section, const Overlap& overlap) {
   }
   return fmt::format(
       "Overlap has failed: {0}{1:.0f}% of the {2} on the lane \"{3:.200}\" is not hidden, and "
-      "waiting for it takes {0}{4}, {0}{5:.0f}% of device time. Start it earlier, or queue more "
+      "waiting for it takes {0}{4}, {6}{5:.0f}% of device time. Start it earlier, or queue more "
       "work before the wait.",
-      overlap.is_estimated() ? "~" : "", 100 * overlap.exposed_ms / overlap.total.ms,
+      estimate_mark(overlap.is_estimated()), 100 * overlap.exposed_ms / overlap.total.ms,
       format_total(overlap.total), valid_utf8(overlap.lane), format_duration(overlap.waited.ms),
-      std::min(100 * overlap.waited.ms / run.ms, 100.0));
+      std::min(100 * overlap.waited.ms / run.ms, 100.0),
+      estimate_mark(overlap.is_estimated() || run.estimated));
 }
 
 Finding time_outside(const Section& section) {
@@ -43,7 +44,7 @@ Finding time_outside(const Section& section) {
       outside->ms - outside->covered_ms < most_of_the_time * outside->wall_ms) {
     return {};
   }
-  const char* mark = outside->estimated ? "~" : "";
+  const char* mark = estimate_mark(outside->estimated);
   const double percent = 100 * outside->ms / outside->wall_ms;
   const std::string share =
       percent >= 99.5 ? "nearly all" : fmt::format("{}{:.0f}%", mark, percent);
@@ -60,10 +61,9 @@ bool matters_to_the_run(const Section& section, const ThreadGroup& group) {
   for (const Row& row : section.rows) {
     const Times* times = row.times();
     if (row.depth > 0 || times == nullptr || row.is_timed_on_lane()) continue;
-    const auto threads = static_cast<double>(std::max<std::uint64_t>(row.region.threads, 1));
-    longest_thread_ms = std::max(longest_thread_ms, times->total_ms / threads);
+    longest_thread_ms = std::max(longest_thread_ms, per_thread(times->total_ms, row.region));
   }
-  return std::max(group.total.ms, time_on_lanes(group)) >=
+  return std::max(group.total.ms, time_on_lanes(group).ms) >=
          std::max(shortest_run_ms, 0.1 * longest_thread_ms);
 }
 

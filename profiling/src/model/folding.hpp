@@ -20,10 +20,6 @@ struct TreeLine {
   std::size_t hidden_inside = 0;  ///< Of a row with no line below it: how many regions it holds.
 };
 
-/// Whether the filter's text ends within each row's own name, and not within an outer one's. If no
-/// path holds the text, it is taken as names between ">" or "/", with any levels between them.
-std::vector<bool> matching_rows(const Section& section, const std::string& filter);
-
 /// The lines for each of the section's groups. They are in the order of the tree, except that
 /// `most_rows` puts larger siblings first.
 std::vector<std::vector<TreeLine>> fold(const Section& section, const RowChoice& choice);

@@ -13,7 +13,7 @@ struct MissingRanks {
   std::string sentence;  ///< Names them; empty if there are none.
 };
 
-MissingRanks missing_ranks(const Profile& profile);
+LAPTIME_EXPORT MissingRanks missing_ranks(const Profile& profile);
 
 /// The ranks that had ended before the last one started, as when an earlier run left their files.
 struct EarlierRanks {

@@ -55,11 +55,11 @@ std::string describe_hiding(const Overlap& overlap) {
   if (overlap.has_untimed_wait) return ". A wait for it was not timed" + unknown;
   if (overlap.shared_stream) return ". Threads share a stream" + unknown;
   if (!overlap.is_known()) return ". An estimate has no error bound" + unknown;
-  const char* mark = overlap.is_estimated() ? "~" : "";
+  const char* mark = estimate_mark(overlap.is_estimated());
   std::string text = fmt::format(
       ", {0}{1} ({0}{2:.0f}%) hidden, {3}{4} waited for.", mark, format_duration(overlap.hidden_ms),
       overlap.total.ms > 0 ? 100 * overlap.hidden_ms / overlap.total.ms : 0,
-      overlap.waited.estimated ? "~" : "", format_duration(overlap.waited.ms));
+      estimate_mark(overlap.waited.estimated), format_duration(overlap.waited.ms));
   if (overlap.never_awaited_ms > 0) {
     text += fmt::format(" {}{} of it ran on executors that recorded no wait.", mark,
                         format_duration(overlap.never_awaited_ms));
@@ -80,7 +80,7 @@ std::map<std::string, Total> lane_totals(const std::vector<Row>& rows, const Wei
     const bool is_inside = row.parent_on_lane != Row::no_parent && is_covered[row.parent_on_lane];
     is_covered[index] = is_inside || region.device;
     if (!is_inside && region.device && !region.lane.empty() && weight > 0) {
-      totals[region.lane].add(*region.device, weight);
+      totals[region.lane].add_device(*region.device, weight);
     }
   }
   return totals;

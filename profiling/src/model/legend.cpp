@@ -1,11 +1,11 @@
 #include "model/legend.hpp"
-#include "model/kernels.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "model/figures.hpp"
+#include "model/kernels.hpp"
 #include "model/limit_notes.hpp"
 #include "model/text.hpp"
 
@@ -66,18 +66,29 @@ std::vector<std::string> notes_on_bases(const Section& section) {
   }
   add_lane_note(notes, section);
   const auto ran_on_both = [](const Row& row) {
-    constexpr double beyond_rounding = 1e-4;
-    return row.region.worker_ms > 0 && main_thread_part(row.region) > beyond_rounding;
+    return is_split_between_threads(main_thread_part(row.region));
   };
   if (section.groups.size() > 1 &&
       std::any_of(section.rows.begin(), section.rows.end(), ran_on_both)) {
     notes.emplace_back(
         "The main thread also ran some of the workers' regions; that time is in both bases.");
+    if (section.on_device || !section.all.lane_totals.empty()) {
+      notes.back() +=
+          " Its part of their device time is guessed from host time, so its shares may be off.";
+    }
   }
-  const auto is_workers = [](const Row& row) { return row.depth > 0 || row.region.worker_ms > 0; };
-  if (!section.rows.empty() && std::all_of(section.rows.begin(), section.rows.end(), is_workers)) {
-    notes.emplace_back(
-        "Worker threads ran all these regions, so their times are sums over threads.");
+  if (section.sums_threads()) {
+    const auto is_workers_alone = [&](const Row& row) {
+      return row.depth > 0 || (row.region.worker_ms > 0 && !ran_on_both(row));
+    };
+    // Kernels that overlap count once, whichever threads launched them.
+    const auto is_by_kernels = [](const Row& row) { return is_timed_by_kernels(row.region); };
+    notes.push_back(fmt::format(
+        "{} these regions, so their {}times are sums over threads.",
+        std::all_of(section.rows.begin(), section.rows.end(), is_workers_alone)
+            ? "Worker threads ran all"
+            : "The main thread and worker threads ran",
+        std::any_of(section.rows.begin(), section.rows.end(), is_by_kernels) ? "host " : ""));
   }
   if (section.summary.timer) {
     notes.emplace_back(
@@ -137,10 +148,19 @@ std::vector<std::string> legend(const Section& section, const std::vector<const 
     notes.emplace_back("~: an estimate, scaled up from the calls that were timed.");
   }
   if (any_row([](const Region& region) {
-        return is_timed_by_kernels(region) && region.device->estimated;
+        return (is_timed_by_kernels(region) && region.device->estimated) ||
+               (region.kernels_incomplete && region.busy_ms > 0 &&
+                !lists_kernel(region, other_kernels));
       })) {
     notes.emplace_back(
         "~ and ?: kernel records may be missing or late, so the device time may be wrong.");
+  }
+  if (any_row([](const Region& region) {
+        return region.kernels_incomplete && lists_kernel(region, other_kernels);
+      })) {
+    notes.push_back(fmt::format(
+        "~ and ?: a kernel may lack launches that were lost, or that a rank counted among {}.",
+        other_kernels));
   }
   if (any_row([](const Region& region) {
         return is_timed_by_kernels(region) ? is_unbounded(region.host)

@@ -58,9 +58,8 @@ void add_notes_on_peaks(std::vector<std::string>& notes, const Section& section,
   }
   if (peaks.empty()) return;
   const int threads = section.summary.hardware.gflops.threads;
-  notes.push_back(fmt::format(
-      "Peak: of the limit named, as measured{}: {}.",
-      threads > 0 ? fmt::format(" for {} thread{}", threads, threads > 1 ? "s" : "") : "", peaks));
+  notes.push_back(fmt::format("Peak: of the limit named, as measured{}: {}.",
+                              threads > 0 ? " for " + counted(threads, "thread") : "", peaks));
   notes.insert(notes.end(), beaten.begin(), beaten.end());
 }
 

@@ -60,6 +60,13 @@ std::optional<double> scale_factor(double all, double untimed) {
   return all > untimed ? std::optional(all / (all - untimed)) : std::nullopt;
 }
 
+/// Whether the region may have counted one of `kernels` under "[other kernels]".
+bool may_hide_launches_of(const Region& region, const std::vector<KernelTimes>& kernels) {
+  return lists_kernel(region, other_kernels) &&
+         !std::all_of(kernels.begin(), kernels.end(),
+                      [&](const KernelTimes& kernel) { return lists_kernel(region, kernel.name); });
+}
+
 /// Comes before the calls are added. A part without an idle time leaves the sum without one.
 void add_kernels(Region& sum, const Region& more) {
   for (const KernelTimes& kernel : more.kernels) {
@@ -73,6 +80,7 @@ void add_kernels(Region& sum, const Region& more) {
     sum.idle_ms.reset();
   }
   sum.busy_ms += more.busy_ms;
+  sum.kernels_incomplete |= more.kernels_incomplete || may_hide_launches_of(more, sum.kernels);
 }
 
 /// Adds everything but the name, the lane, the counters and the children.
@@ -130,8 +138,12 @@ void Merger::add(const ExecutorProfile& executor, const Visit& visit) {
   add_to_summary(executor);
   for (const Region& span : executor.spans) add_span(span);
   const bool knows_launches = has_every_launch(executor);
+  const bool lacks_records = may_have_lost_all_kernels(executor);
+  may_lack_kernels_outside_ |= may_have_lost_kernels_outside(executor);
   walk_regions(executor.regions, std::size_t{0}, [&](const Region& region, std::size_t parent) {
     const std::size_t entry = add_to_entry(parent, region);
+    entries_[entry].has_part_without_records |= lacks_records;
+    has_kernels_ |= !region.kernels.empty();
     if (!region.device && !(knows_launches && took_no_device_time(region))) {
       OffDevice& off = entries_[entry].off_device;
       off.calls += region.calls;
@@ -152,7 +164,9 @@ void Merger::add_to_summary(const ExecutorProfile& executor) {
     summary_.hostname = executor.hostname;
     summary_.rank = executor.rank;
     summary_.asynchronous = executor.asynchronous;
+    summary_.kernels_complete = true;
   }
+  summary_.kernels_complete &= executor.kernels_complete;
   if (is_asynchronous(executor) && !is_asynchronous(summary_)) summary_.asynchronous = true;
   if (executor.run && (!summary_.run || is_later(*executor.run, *summary_.run))) {
     summary_.run = executor.run;
@@ -277,6 +291,11 @@ std::vector<Region> Merger::regions_by_entry() const {
   for (const Entry& entry : entries_) {
     Region& region = regions.emplace_back(entry.region);
     if (entry.is_sum) set_percentiles_of_sum(region);
+    region.kernels_incomplete |= has_kernels_ && entry.has_part_without_records;
+    if (may_lack_kernels_outside_ && region.name == kernels_outside_regions && region.device) {
+      region.kernels_incomplete = region.device->estimated = true;
+      region.device->error_ms = std::numeric_limits<double>::infinity();
+    }
   }
   scale_device_totals(regions);
   correct_device_self_times(regions);

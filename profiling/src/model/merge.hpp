@@ -65,6 +65,8 @@ class Merger {
     OffDevice off_device;
     bool is_sum = false;  ///< More than one region was added to it.
     bool holds_other_lanes = false;
+    /// Part of the sum is from an executor that may not have recorded its kernels.
+    bool has_part_without_records = false;
   };
 
   void add_to_summary(const ExecutorProfile& executor);
@@ -78,6 +80,8 @@ class Merger {
 
   ExecutorProfile summary_;
   std::size_t added_ = 0;
+  bool has_kernels_ = false;
+  bool may_lack_kernels_outside_ = false;
   HardwareMean hardware_;
   std::set<std::string> warnings_seen_;
   std::vector<Entry> entries_{1};

@@ -97,7 +97,9 @@ std::optional<Rates> mean_rates(const std::vector<const Row*>& rows) {
 /// What a nested row adds to its name: the outer row's totals already include its own.
 Region without_totals(Region region, Nesting nesting) {
   region.bytes = region.flops = region.wait_ms = region.host.total_ms = region.host.error_ms = 0;
-  if (nesting.on_device && region.device) region.device->total_ms = region.device->error_ms = 0;
+  if (nesting.on_device && region.device) {
+    region.device->total_ms = region.device->error_ms = region.busy_ms = 0;
+  }
   return region;
 }
 
@@ -131,7 +133,7 @@ NameSum sum_of(const Gathering& gathered, const Section& section, const ThreadGr
   sum.rates = mean_rates(on_clock);
   sum.spread = spread_over_ranks(section, on_clock);
   name.shapes = shapes.size();
-  name.base_ms = group.base_ms(sum);
+  name.base = group.base(sum);
   return name;
 }
 

@@ -13,7 +13,7 @@ struct NameSum {
   std::vector<const Row*> rows;       ///< In the order of the tree. They point into the section.
   std::vector<const Row*> outermost;  ///< Those that lie inside no other of them.
   std::size_t shapes = 1;             ///< How many names were summed as one routine.
-  double base_ms = 0;                 ///< What its shares are of.
+  Total base;                         ///< What its shares are of.
 
   /// On its clock; 0 where it has no time there.
   double self_ms() const { return sum.times() != nullptr ? sum.times()->self_ms : 0; }

@@ -60,7 +60,7 @@ double without_other_lanes(double all, double of_children, double of_children_on
 /// Whether the work that a region states beyond `inside` can have been done by its own kernels.
 /// Copies and fills, whose names are in brackets, do no arithmetic.
 bool launched_its_work(const Region& region, const LaneWork& inside) {
-  const auto computes = [](const KernelTimes& kernel) { return kernel.name.rfind('[', 0) != 0; };
+  const auto computes = [](const KernelTimes& kernel) { return !starts_with(kernel.name, "["); };
   if (!is_same_amount(region.flops, inside.flops)) {
     return std::any_of(region.kernels.begin(), region.kernels.end(), computes);
   }
@@ -123,19 +123,6 @@ std::string_view precision_of(const LaneWork& work) {
   return is_same_amount(work.flops, work.fp32_flops) ? "fp32" : "";
 }
 
-/// The limits that hold for a row.
-HardwareLimits hardware_of(const Section& section, const Row& row) {
-  HardwareLimits hardware = section.summary.hardware;
-  if (row.on_device && (!section.on_device || is_process_profiler(section.summary))) {
-    // What a host executor measured is not of its lanes' device, apart from the link between them.
-    hardware.bandwidth_gbs = 0;
-    hardware.gflops = {};
-  } else if (!row.on_device && hardware.gflops.threads <= 0) {
-    hardware.gflops = {};
-  }
-  return hardware;
-}
-
 /// A device that beats an arithmetic peak has tensor cores, which the other rows may use as well.
 void withdraw_shares_of(Rates::Limit beaten, std::vector<Row>& rows) {
   const auto is_against_it = [&](const Row& row) {
@@ -153,6 +140,19 @@ void withdraw_shares_of(Rates::Limit beaten, std::vector<Row>& rows) {
 }
 
 }  // namespace
+
+HardwareLimits hardware_of(const Section& section, bool on_device) {
+  HardwareLimits hardware = section.summary.hardware;
+  if (on_device && (!section.on_device || is_process_profiler(section.summary))) {
+    // What a host executor measured is not of its lanes' device, apart from the link between them.
+    hardware.bandwidth_gbs = hardware.cache_gbs = 0;
+    hardware.gflops = {};
+  } else if (!on_device && hardware.gflops.threads <= 0) {
+    // A host's arithmetic peak says nothing without the number of threads that reached it.
+    hardware.gflops = {};
+  }
+  return hardware;
+}
 
 /// A host executor's own "copy to device" stays within the host's memory.
 bool crosses_link(const Row& row, const ExecutorProfile& summary) {
@@ -197,7 +197,7 @@ void add_rates(Section& section) {
     const double link_bytes =
         is_same_amount(work.bytes, work.link_bytes) ? work.bytes : work.link_bytes;
     set_limit(rates, {link_bytes * per_ns, work.footprint, works[around].footprint},
-              hardware_of(section, row));
+              hardware_of(section, row.on_device));
   }
   withdraw_shares_of(Rates::Limit::fp64, section.rows);
   withdraw_shares_of(Rates::Limit::fp32, section.rows);
@@ -216,7 +216,7 @@ std::array<std::string, 4> count_cells(const Row& row, const Count& count) {
   }
   if (!count.ms_each) return cells;
   const auto with_marks = [&](const std::string& figure) {
-    return fmt::format("{}{}{}{}", row.times()->estimated ? "~" : "", figure,
+    return fmt::format("{}{}{}{}", estimate_mark(row.times()->estimated), figure,
                        is_unbounded(*row.times()) ? "?" : "", row.near_resolution ? "*" : "");
   };
   cells[2] = with_marks(format_unit_rate(1e3 / *count.ms_each));

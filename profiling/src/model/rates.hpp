@@ -6,6 +6,9 @@
 
 namespace laptime::detail {
 
+/// The limits that hold for a section's device times, or for its host times.
+HardwareLimits hardware_of(const Section& section, bool on_device);
+
 /// Whether the row is a copy between the host and a device.
 bool crosses_link(const Row& row, const ExecutorProfile& summary);
 

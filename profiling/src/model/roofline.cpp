@@ -56,28 +56,6 @@ std::string with_unit(const Rates& rates, double amount) {
   return format_number(amount) + (rates.is_set_against_arithmetic() ? " GFLOP/s" : " GB/s");
 }
 
-bool is_lower(char letter) { return letter >= 'a' && letter <= 'z'; }
-bool is_upper(char letter) { return letter >= 'A' && letter <= 'Z'; }
-
-/// Whether no word goes on across the place before `at`. A capital may start one, as in
-/// "HtoDAsync".
-bool is_between_words(std::string_view name, std::size_t at) {
-  if (at == 0 || at == name.size()) return true;
-  const auto is_letter = [](char letter) { return is_lower(letter) || is_upper(letter); };
-  if (!is_letter(name[at - 1]) || !is_letter(name[at])) return true;
-  return is_upper(name[at]) &&
-         (is_lower(name[at - 1]) || (at + 1 < name.size() && is_lower(name[at + 1])));
-}
-
-bool holds_any_word(std::string_view name, std::initializer_list<std::string_view> words) {
-  for (const std::string_view word : words) {
-    for (auto at = name.find(word); at != std::string_view::npos; at = name.find(word, at + 1)) {
-      if (is_between_words(name, at) && is_between_words(name, at + word.size())) return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 void set_limit(Rates& rates, const DataUse& data, const HardwareLimits& hardware) {
@@ -148,15 +126,6 @@ std::string describe_limit(const Rates& rates) {
   if (!rates.has_share()) return rates.limit == Limit::cache ? "in cache" : "";
   return fmt::format("{} {}{}", describe_share(rates), limit_name(rates.limit),
                      rates.limit == Limit::memory && rates.may_fit_cache ? " c" : "");
-}
-
-bool names_link_copy(std::string_view name) noexcept {
-  if (name.rfind("copy to device", 0) == 0 || name.rfind("copy to host", 0) == 0) return true;
-  return holds_any_word(name, {"HtoD", "DtoH", "H2D", "D2H", "HostToDevice", "DeviceToHost"});
-}
-
-bool names_upload_or_download(std::string_view name) noexcept {
-  return holds_any_word(name, {"upload", "Upload", "UPLOAD", "download", "Download", "DOWNLOAD"});
 }
 
 }  // namespace laptime::detail

@@ -67,11 +67,4 @@ std::string describe_share(const Rates& rates);
 /// the memory's bandwidth has " c" after it where the data may fit in the cache.
 std::string describe_limit(const Rates& rates);
 
-/// Whether the name is that of a copy between the host and a device: "copy to device" or "copy to
-/// host" and anything after it, or a name that holds a vendor's word for one, such as "HtoD".
-LAPTIME_EXPORT bool names_link_copy(std::string_view name) noexcept;
-
-/// On a device these words mean such a copy too. On the host they may as well mean a network.
-bool names_upload_or_download(std::string_view name) noexcept;
-
 }  // namespace laptime::detail

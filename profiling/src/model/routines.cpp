@@ -21,10 +21,6 @@ constexpr std::string_view lapack_stems =
     "hetrs orgqr ormqr pbsv pbtrf pbtrs posv potrf potri potrs ptsv stedc steqr stev syev syevd "
     "syevr syevx sygv sygvd sysv sytrd sytrf sytrs trtri trtrs ungqr unmqr ";
 
-bool starts_with(std::string_view text, std::string_view start) {
-  return text.substr(0, start.size()) == start;
-}
-
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
   return std::any_of(starts.begin(), starts.end(),
                      [&](std::string_view start) { return starts_with(text, start); });
@@ -37,6 +33,28 @@ bool is_typed(std::string_view routine, std::string_view stems) {
   if (starts_with(routine, "i")) routine.remove_prefix(1);
   return starts_with_any(routine, {"s", "d", "c", "z"}) &&
          stems.find(' ' + std::string(routine.substr(1)) + ' ') != std::string_view::npos;
+}
+
+bool is_lower(char letter) { return letter >= 'a' && letter <= 'z'; }
+bool is_upper(char letter) { return letter >= 'A' && letter <= 'Z'; }
+
+/// Whether no word goes on across the place before `at`. A capital may start one, as in
+/// "HtoDAsync".
+bool is_between_words(std::string_view name, std::size_t at) {
+  if (at == 0 || at == name.size()) return true;
+  const auto is_letter = [](char letter) { return is_lower(letter) || is_upper(letter); };
+  if (!is_letter(name[at - 1]) || !is_letter(name[at])) return true;
+  return is_upper(name[at]) &&
+         (is_lower(name[at - 1]) || (at + 1 < name.size() && is_lower(name[at + 1])));
+}
+
+bool holds_any_word(std::string_view name, std::initializer_list<std::string_view> words) {
+  for (const std::string_view word : words) {
+    for (auto at = name.find(word); at != std::string_view::npos; at = name.find(word, at + 1)) {
+      if (is_between_words(name, at) && is_between_words(name, at + word.size())) return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -63,5 +81,14 @@ bool is_blas_call(std::string_view name) {
 }
 
 bool is_mpi_call(std::string_view name) { return starts_with(name, "MPI_"); }
+
+bool names_link_copy(std::string_view name) noexcept {
+  if (starts_with_any(name, {"copy to device", "copy to host"})) return true;
+  return holds_any_word(name, {"HtoD", "DtoH", "H2D", "D2H", "HostToDevice", "DeviceToHost"});
+}
+
+bool names_upload_or_download(std::string_view name) noexcept {
+  return holds_any_word(name, {"upload", "Upload", "UPLOAD", "download", "Download", "DOWNLOAD"});
+}
 
 }  // namespace laptime::detail

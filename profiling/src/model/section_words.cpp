@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -45,8 +46,14 @@ std::string Section::quoted_name(const Region& region) const {
   return '"' + brief_name(region) + '"';
 }
 
+std::string share_cell(const Times& times, double ms, const Total& base) {
+  if (base.ms <= 0) return "-";
+  return fmt::format("{}{:.1f}%", estimate_mark(times.estimated || base.estimated),
+                     std::min(100 * ms / base.ms, 100.0));
+}
+
 std::string format_total(const Total& total) {
-  return fmt::format("{}{}{}", total.estimated ? "~" : "", format_duration(total.ms),
+  return fmt::format("{}{}{}", estimate_mark(total.estimated), format_duration(total.ms),
                      std::isinf(total.error_ms) ? "?" : "");
 }
 

@@ -13,6 +13,7 @@
 #include "model/merge.hpp"
 #include "model/rank_spread.hpp"
 #include "model/rates.hpp"
+#include "model/text.hpp"
 #include "model/tree_walk.hpp"
 
 namespace laptime::detail {
@@ -22,7 +23,7 @@ using Group = std::vector<const ExecutorProfile*>;
 
 bool has_default_gpu_label(const ExecutorProfile& executor) {
   const std::string prefix = executor.kind + ':';
-  return executor.label.size() > prefix.size() && executor.label.rfind(prefix, 0) == 0 &&
+  return executor.label.size() > prefix.size() && starts_with(executor.label, prefix) &&
          executor.label.find_first_not_of("0123456789", prefix.size()) == std::string::npos;
 }
 
@@ -61,9 +62,8 @@ std::vector<std::pair<std::string, Group>> group_by_label(const Profile& profile
 /// executor's own host times say nothing about its work, so there any lane stands for that too.
 std::set<std::string_view> lanes_on_device(const ExecutorProfile& executor) {
   std::set<std::string_view> lanes;
-  walk_regions(executor.regions, 0, [&](const Region& region, int unused) {
+  for_each_region(executor.regions, [&](const Region& region) {
     if (region.device) lanes.insert(region.lane);
-    return unused;
   });
   if (!lanes.empty() && is_asynchronous(executor)) lanes.insert("");
   return lanes;
@@ -92,7 +92,11 @@ struct PerExecutor {
 /// place of a region that has no time on the host or on the executor's own stream.
 double add_to_total(Total& total, const Region& region, bool on_device, double weight) {
   if (weight == 0 || (on_device && (!region.device || !region.lane.empty()))) return weight;
-  total.add(on_device ? *region.device : region.host, weight);
+  if (on_device) {
+    total.add_device(*region.device, weight);
+  } else {
+    total.add(region.host, weight);
+  }
   return 0;
 }
 
@@ -149,13 +153,18 @@ void add_groups(Section& section) {
   section.all = make_group(section, Threads::all, 0, rows, [](const Region&) { return 1.0; });
   std::size_t first_of_workers = rows;
   std::set<std::string> run_by_workers;
+  bool shares_kernels = false;
   for (std::size_t index = rows; index-- > 0;) {
     const Row& row = section.rows[index];
     if (row.depth > 0 || row.region.worker_ms <= 0) continue;
     first_of_workers = index;
     run_by_workers.insert(child_key(0, row.region));
+    shares_kernels |=
+        is_timed_by_kernels(row.region) && is_split_between_threads(main_thread_part(row.region));
   }
-  if (first_of_workers == 0 || first_of_workers == rows) {
+  // A profile does not say which thread launched a region's kernels, so a shared region cannot be
+  // split. One group is then right, since the total of all regions counts each kernel once.
+  if (first_of_workers == 0 || first_of_workers == rows || shares_kernels) {
     section.groups = {section.all};
     return;
   }
@@ -164,6 +173,14 @@ void add_groups(Section& section) {
       make_group(section, Threads::workers, first_of_workers, rows, [&](const Region& region) {
         return static_cast<double>(run_by_workers.count(child_key(0, region)));
       })};
+}
+
+/// A rank that does not have a row counts as 0 there, which would be wrong for one that lost it.
+void add_ranks_of_unknown_time(const Section& section, Row& kernels_outside) {
+  for (const ExecutorProfile* executor : section.executors) {
+    if (!may_have_lost_kernels_outside(*executor)) continue;
+    kernels_outside.by_rank.emplace_back().rank = executor->rank;
+  }
 }
 
 void add_rows(Section& section, const Merger& merger, std::vector<PerExecutor>& details) {
@@ -184,6 +201,7 @@ void add_rows(Section& section, const Merger& merger, std::vector<PerExecutor>& 
     if (section.on_device && !row.region.device) {
       for (RankTime& time : row.by_rank) time.ms.reset();
     }
+    if (row.region.name == kernels_outside_regions) add_ranks_of_unknown_time(section, row);
     row.spread = spread_over_ranks(section, row.by_rank);
     row.cold = details[entry].cold;
     row.outlier = details[entry].outlier;
@@ -235,8 +253,7 @@ Section make_section(const std::string& label, Group group) {
   section.summary.label = label;
   add_rows(section, merger, details);
   for (Row& row : section.rows) row.on_device = is_on_device(row.region);
-  if (std::any_of(section.rows.begin(), section.rows.end(),
-                  [](const Row& row) { return !row.region.kernels.empty(); })) {
+  if (has_kernels(section)) {
     std::vector<std::string>& warnings = section.summary.warnings;
     warnings.erase(std::remove_if(warnings.begin(), warnings.end(), says_no_cuda), warnings.end());
   }

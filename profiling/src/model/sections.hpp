@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <laptime/profiling/profile.hpp>
 #include <set>
 
@@ -47,6 +48,14 @@ struct Total {
     error_ms += weight * times.error_ms;
     estimated |= times.estimated;
   }
+  /// A weight between 0 and 1 is the main thread's part of the region's host time. For device time
+  /// that is only a guess: the main thread may have queued all of the work, or none.
+  void add_device(const Times& times, double weight) {
+    add(times, weight);
+    if (!is_split_between_threads(weight)) return;
+    error_ms += std::max(weight, 1 - weight) * times.total_ms;
+    estimated = true;
+  }
   void add(const Total& more) {
     ms += more.ms;
     error_ms += more.error_ms;
@@ -76,8 +85,9 @@ struct Row {
   std::optional<Total> device_sum;  ///< The descendants' device time, if the row has none itself.
   std::optional<Rates> rates;
   std::vector<Count> counts;
-  bool near_resolution = false;   ///< A typical call is under ten steps of the clock.
-  std::vector<RankTime> by_rank;  ///< One for each executor that has the region.
+  bool near_resolution = false;  ///< A typical call is under ten steps of the clock.
+  std::vector<RankTime>
+      by_rank;  ///< One for each executor that has the region, or may have lost it.
   RankSpread spread;
   ColdStarts cold;
   Outlier outlier;
@@ -108,10 +118,10 @@ struct ThreadGroup {
   std::map<std::string, Total> lane_totals{};  ///< Of the lanes that have device times.
 
   /// What the share of one of the group's rows is of.
-  double base_ms(const Row& row) const {
-    if (!row.is_timed_on_lane()) return total.ms;
+  Total base(const Row& row) const {
+    if (!row.is_timed_on_lane()) return total;
     const auto lane = lane_totals.find(row.region.lane);
-    return lane == lane_totals.end() ? 0 : lane->second.ms;
+    return lane == lane_totals.end() ? Total{} : lane->second;
   }
 };
 
@@ -124,7 +134,7 @@ struct Section {
   std::vector<Row> rows;   ///< Depth first.
   ThreadGroup all;
   /// Only `all`, or else the main thread's regions and then those that worker threads ran. Workers
-  /// run at the same time as the main thread, so the sum of both would be no base for shares.
+  /// run at the same time as the main thread, so the two are kept apart wherever that is possible.
   std::vector<ThreadGroup> groups;
   RankSpread timer_spread;
   ShortNames short_names;          ///< Of the rows, their kernels and the spans.
@@ -134,6 +144,12 @@ struct Section {
 
   std::size_t ranks_of_profile = 0;  ///< Missing ones included; 0 if the profile holds only one.
   std::set<int> earlier_ranks;       ///< Those of its ranks that may be left from an earlier run.
+
+  /// Whether worker threads' time is in the section's only group.
+  bool sums_threads() const {
+    const auto is_workers = [](const Row& row) { return row.region.worker_ms > 0; };
+    return groups.size() == 1 && std::any_of(rows.begin(), rows.end(), is_workers);
+  }
 
   const char* executors_in_words() const {
     return is_process_profiler(summary) ? "processes" : "executors";
@@ -165,11 +181,20 @@ struct Section {
   std::vector<const Region*> lineage(const Row& row) const;
 };
 
+inline bool has_kernels(const Section& section) {
+  return std::any_of(section.rows.begin(), section.rows.end(),
+                     [](const Row& row) { return !row.region.kernels.empty(); });
+}
+
 /// `profile` must outlive the sections.
 std::vector<Section> make_sections(const Profile& profile);
 
 /// Such as "12.0 ms", with "~" before an estimate and "?" after one that has no bound.
 std::string format_total(const Total& total);
+
+/// `ms`, which is part of `times`, in percent of `base`. It has "~" if either is an estimate, and
+/// is "-" if the base is empty.
+std::string share_cell(const Times& times, double ms, const Total& base);
 
 /// What a report does with the ranks' times.
 enum class Ranks { summed, compared };

@@ -20,11 +20,8 @@ class ShortNames {
   /// Most names stay as they are, and so does any that is not in the set.
   std::string of(std::string_view name) const;
 
-  /// The full name of each that changed, with its short form.
-  const std::map<std::string, std::string, std::less<>>& changed() const { return changed_; }
-
  private:
-  std::map<std::string, std::string, std::less<>> changed_;
+  std::map<std::string, std::string, std::less<>> changed_;  ///< By their full names.
 };
 
 /// Such as "solve > iteration > spmv". A long path loses its outer names, never the innermost.

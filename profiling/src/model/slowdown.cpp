@@ -116,7 +116,7 @@ std::string describe_slowdown(const Section& section, const Slowdown& slowdown) 
   const double calls = std::max(static_cast<double>(row->region.calls) / ranks, 30.0);
   const double unit = std::pow(10, std::floor(std::log10(calls / 30)));
   const double call = std::max(unit * std::round(rise.calls_before / ranks / unit), 1.0);
-  const char* mark = row->times()->estimated ? "~" : "";
+  const char* mark = estimate_mark(row->times()->estimated);
   return fmt::format(
       "Slower over time: {} went from {}{} to {}{} a call{}, in a {} about call {:.0f}{}, {} into "
       "the run.",

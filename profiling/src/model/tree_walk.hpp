@@ -35,4 +35,12 @@ void walk_regions(const std::vector<Region>& outermost, State start, Visit visit
       outermost, [](const Region& region) { return &region.children; }, start, visit);
 }
 
+template <class Visit>
+void for_each_region(const std::vector<Region>& outermost, Visit visit) {
+  walk_regions(outermost, nullptr, [&](const Region& region, std::nullptr_t no_state) {
+    visit(region);
+    return no_state;
+  });
+}
+
 }  // namespace laptime::detail

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "model/history.hpp"
+#include "model/median.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -49,16 +50,11 @@ Points points_of(const History& history, bool on_device) {
   return points;
 }
 
-double median_of(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
 /// The typical time per call from `begin` up to, but not including, `end`.
 double level_of(const Points& points, std::size_t begin, std::size_t end) {
   std::vector<double> values;
   for (std::size_t index = begin; index < end; ++index) values.push_back(points[index].per_call_ms);
-  return median_of(std::move(values));
+  return median_or_zero(std::move(values));
 }
 
 /// One level up to the point `last_low`, another from `first_high` on, and a straight line over
@@ -203,7 +199,7 @@ struct Evidence {
     for (std::size_t index = 0; index < points.size(); ++index) {
       errors.push_back(std::abs(std::log(points[index].per_call_ms / ramp.ms_at(points, index))));
     }
-    const double noise = deviation_per_median_error * median_of(std::move(errors));
+    const double noise = deviation_per_median_error * median_or_zero(std::move(errors));
     const double rise =
         std::log(level_of(points, late_begin, points.size()) / level_of(points, 0, early_end));
     return rise > fewest_standard_errors * noise *

@@ -204,7 +204,7 @@ std::vector<std::pair<std::string, std::string>> figures_of(const WholeRun& run)
   if (most.wall_ms > 0) figures.emplace_back("wall time", format_duration(most.wall_ms));
   if (most.outside_ms) {
     figures.emplace_back("outside all regions",
-                         (most.outside_estimated ? "~" : "") + format_duration(*most.outside_ms));
+                         estimate_mark(most.outside_estimated) + format_duration(*most.outside_ms));
   }
   if (most.threads > 0) figures.emplace_back("threads", std::to_string(most.threads));
   if (most.peak_rss_bytes > 0) {

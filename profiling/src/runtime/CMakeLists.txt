@@ -1,17 +1,14 @@
 target_sources(laptime_profiling PRIVATE
-  activity_log.cpp
   c_interface.cpp
   clock_messages.cpp
   environment.cpp
   file_names.cpp
-  kernel_sums.cpp
-  kernel_tree.cpp
   lane.cpp
+  launch.cpp
   listeners/external_profiler.cpp
   listeners/markers.cpp
   listeners/nvtx.cpp
   listeners/roctx.cpp
-  listeners/running_logs.cpp
   process.cpp
   process_profiler.cpp
   processors.cpp
@@ -29,4 +26,8 @@ target_sources(laptime_profiling PRIVATE
   saving/signal_handlers.cpp
   span.cpp
   this_thread.cpp
+  tracing/activity_log.cpp
+  tracing/kernel_sums.cpp
+  tracing/kernel_tree.cpp
+  tracing/running_logs.cpp
   unowned_regions.cpp)

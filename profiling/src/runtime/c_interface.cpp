@@ -3,10 +3,10 @@
 #include "engine/fast_path.hpp"
 #include "model/caller_state.hpp"
 #include "runtime/listeners/markers.hpp"
-#include "runtime/listeners/symbols.hpp"
 #include "runtime/process_profiler.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/saving/handler_exit.hpp"
+#include "runtime/symbols.hpp"
 #include "runtime/this_thread.hpp"
 #include "runtime/unowned_regions.hpp"
 

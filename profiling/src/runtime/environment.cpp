@@ -76,14 +76,16 @@ const Settings& settings() {
 
 }  // namespace
 
-std::vector<std::string> named_files() {
+std::vector<std::string> files_in_list(const std::string& text) {
   std::vector<std::string> files;
-  std::istringstream list(setting_of("LAPTIME_PROFILE"));
+  std::istringstream list(text);
   for (std::string entry; std::getline(list, entry, ',');) {
     if (!trimmed(entry).empty()) files.push_back(trimmed(entry));
   }
   return files;
 }
+
+std::vector<std::string> named_files() { return files_in_list(setting_of("LAPTIME_PROFILE")); }
 
 double overhead_budget() {
   const std::optional<double> percent = number_in("LAPTIME_OVERHEAD", 100, '%');

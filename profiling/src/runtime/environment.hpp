@@ -7,6 +7,9 @@
 /// The variables are read when they are first needed.
 namespace laptime::detail::environment {
 
+/// The entries between commas, without the blanks around them.
+LAPTIME_EXPORT std::vector<std::string> files_in_list(const std::string& text);
+
 /// The entries of LAPTIME_PROFILE.
 LAPTIME_EXPORT std::vector<std::string> named_files();
 

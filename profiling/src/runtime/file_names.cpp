@@ -6,7 +6,7 @@
 
 #include "formats/formats.hpp"
 #include "runtime/file_names.hpp"
-#include "runtime/process.hpp"
+#include "runtime/launch.hpp"
 
 namespace laptime::detail {
 namespace {

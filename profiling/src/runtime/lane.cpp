@@ -2,6 +2,7 @@
 
 #include <laptime/profiling/profiler.hpp>
 
+#include "model/figures.hpp"
 #include "runtime/regions.hpp"
 #include "runtime/this_thread.hpp"
 
@@ -15,7 +16,7 @@ class LaneHandle {
              std::unique_ptr<DeviceClock> clock)
       : profiler(std::move(owner)),
         name(std::move(lane_name)),
-        wait_name("wait for " + name),
+        wait_name(std::string(wait_prefix) + name),
         stream(profiler->add_lane(name, std::move(clock))) {}
   LaneHandle(const LaneHandle&) = delete;
   LaneHandle& operator=(const LaneHandle&) = delete;

@@ -2,26 +2,15 @@
 
 #include <cstdint>
 #include <laptime/profiling/export.hpp>
-#include <optional>
 #include <string>
 
-/// What the system and the launcher say of this process.
+/// What the system says of this process.
 namespace laptime::detail {
 
 LAPTIME_EXPORT std::string hostname();
 std::string program_name();
 std::uint64_t peak_resident_bytes();
 bool is_main_thread() noexcept;
-
-/// Where an MPI launcher, torchrun or a scheduler has put this process.
-struct LAPTIME_EXPORT Launch {
-  std::optional<int> rank;
-  int ranks = 1;  ///< 0 if the launcher does not say.
-  std::string job;
-  int ranks_on_node = 1;  ///< 0 if the launcher does not say.
-
-  static Launch from_environment();
-};
 
 /// A few fields of /proc/PID/stat; zeros if it cannot be read.
 struct ProcessStatus {

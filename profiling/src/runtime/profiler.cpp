@@ -9,11 +9,11 @@
 #include "model/text.hpp"
 #include "runtime/c_interface.hpp"
 #include "runtime/environment.hpp"
-#include "runtime/kernel_sums.hpp"
 #include "runtime/process_profiler.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/saving/handler_exit.hpp"
 #include "runtime/this_thread.hpp"
+#include "runtime/tracing/kernel_sums.hpp"
 
 namespace laptime {
 
@@ -76,7 +76,7 @@ void Profiler::enable(const ProfilingOptions& options) {
   const ProfilingOptions used = obeys_environment_ ? detail::environment::extend(options) : options;
   state_->configure(used);
   Runtime::instance().note_timeline(state_, used.timeline);
-  kernel_sums::record(state_, used.kernels);
+  used.kernels ? kernel_sums::start_recording(state_) : kernel_sums::stop_recording(*state_);
   if (!enabled()) state_->timer().clear();
   state_->is_enabled = true;
   mode_ = used.operations ? Mode::operations : Mode::regions;
@@ -91,7 +91,7 @@ void Profiler::disable() {
   if (is_reentered()) return;
   const KeptCallerState kept;
   Runtime::instance().note_timeline(state_, false);
-  kernel_sums::record(state_, false);
+  kernel_sums::stop_recording(*state_);
 }
 
 void Profiler::start_enabled_timer() noexcept {
@@ -156,7 +156,7 @@ void Profiler::close() {
   if (is_reentered()) return;
   const KeptCallerState kept;
   this_thread::count_as_waiting(*state_, state_->close());
-  kernel_sums::record(state_, false);
+  kernel_sums::stop_recording(*state_);
 }
 
 void Profiler::set_label(std::string label) {

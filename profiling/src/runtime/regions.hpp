@@ -1,9 +1,9 @@
 #pragma once
 
 #include "model/caller_state.hpp"
-#include "runtime/kernel_sums.hpp"
 #include "runtime/listeners/markers.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/tracing/kernel_sums.hpp"
 
 namespace laptime::detail {
 

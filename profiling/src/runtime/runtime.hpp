@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "engine/profiler_state.hpp"
+#include "runtime/launch.hpp"
 #include "runtime/process.hpp"
 #include "runtime/saving/saver.hpp"
 

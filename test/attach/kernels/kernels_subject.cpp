@@ -1,6 +1,7 @@
 // A CUDA program that knows nothing of laptime. Its argument names what it does.
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <nvtx3/nvToolsExt.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,6 +9,8 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <future>
+#include <thread>
 
 #include "simulated/cupti.hpp"
 
@@ -48,6 +51,44 @@ void run_ranges() {
   wait_for_device();
 }
 
+/// Prints how many bytes the heap grew by in the last 200,000 launches.
+void run_long() {
+  const auto heap_bytes_after = [](int launches) {
+    for (int step = 1; step <= launches; ++step) {
+      nvtxRangePushA("step");
+      launch("_Z4axpyPd", 0.25);
+      nvtxRangePop();
+      if (step % 10 == 0) wait_for_device();
+    }
+    const struct mallinfo2 heap = mallinfo2();
+    return static_cast<double>(heap.uordblks + heap.hblkhd);
+  };
+  start_cuda();
+  // laptime keeps the latest million calls, so the heap may grow until it has that many.
+  const double settled = heap_bytes_after(1'100'000);
+  std::printf("%.0f\n", heap_bytes_after(200'000) - settled);
+}
+
+void run_thread_that_is_early() {
+  std::promise<void> opened;
+  std::promise<void> started;
+  std::thread worker([&] {
+    nvtxRangePushA("early");
+    opened.set_value();
+    started.get_future().wait();
+    launch("_Z4axpyPd", 3);
+    nvtxRangePop();
+  });
+  opened.get_future().wait();
+  nvtxRangePushA("work");
+  start_cuda();
+  launch("_Z4axpyPd", 1);
+  started.set_value();
+  worker.join();
+  nvtxRangePop();
+  wait_for_device();
+}
+
 void run_kokkos() {
   struct Actions {
     void (*fence)(std::uint32_t);
@@ -78,10 +119,18 @@ int main(int count, char** words) {
   if (count > 2) simulated::cupti().fail_next("Subscribe", CUPTI_ERROR_UNKNOWN);
   if (scenario == "kokkos") {
     run_kokkos();
+  } else if (scenario == "long") {
+    run_long();
+  } else if (scenario == "early") {
+    run_thread_that_is_early();
   } else if (scenario == "bare") {
     start_cuda();
     launch("_Z5checkv", 4);
     wait_for_device();
+  } else if (scenario == "idle") {
+    start_cuda();
+    nvtxRangePushA("main");
+    nvtxRangePop();
   } else if (scenario == "host") {
     nvtxRangePushA("main");
     nvtxRangePop();

@@ -24,6 +24,15 @@ TEST(RunKernelsTests, ARangeGetsItsDeviceTimeFromItsKernelsWithoutAWait) {
   EXPECT_TRUE(contains(squeezed(result.err), "main > step axpy(double*) 1000 250 ms"));
 }
 
+TEST(RunKernelsTests, MemoryDoesNotGrowWithTheRun) {
+  const Profiled result = with_kernels("long");
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_LT(std::stod(result.out), 1e6);  // Five bytes for each launch.
+  const Region step = region_at(result.profile, {"step"});
+  EXPECT_EQ(step.kernels.at(0).calls, 1'300'000U);
+  EXPECT_NEAR(step.device.value().total_ms, 325'000, 1e-3);
+}
+
 TEST(RunKernelsTests, NothingIsRecordedUnasked) {
   const Profiled result = profiled("simulated_kernels_subject ranges");
   EXPECT_FALSE(region_at(result.profile, {"main"}).device);
@@ -48,10 +57,27 @@ TEST(RunKernelsTests, WithoutCuptiRangesWorkAndTheReportSaysWhy) {
   expect_reason(with_kernels("host"), "did not start CUDA");
 }
 
+TEST(RunKernelsTests, AProfileTellsNoLaunchesFromNoRecords) {
+  const auto is_complete = [](const Profiled& result) {
+    return result.profile.executors.at(0).kernels_complete;
+  };
+  EXPECT_TRUE(is_complete(with_kernels("idle")));
+  EXPECT_FALSE(is_complete(with_kernels("idle refused")));
+  EXPECT_FALSE(is_complete(with_kernels("killed")));
+  EXPECT_FALSE(is_complete(profiled("simulated_kernels_subject idle")));
+}
+
 TEST(RunKernelsTests, AKilledProgramsDeviceTimesAreMarkedAsIncomplete) {
   const Profiled result = with_kernels("killed");
   EXPECT_TRUE(region_at(result.profile, {"main", "step"}).device.value().estimated);
   EXPECT_TRUE(contains(warnings_of(result.profile), "latest kernels are missing"));
+}
+
+TEST(RunKernelsTests, ARangeThatAnotherThreadOpenedBeforeCudaStartedIsMarked) {
+  const Profiled result = with_kernels("early");
+  EXPECT_TRUE(region_at(result.profile, {"work"}).device.value().estimated);
+  EXPECT_TRUE(region_at(result.profile, {"early"}).kernels_incomplete);
+  EXPECT_TRUE(contains(warnings_of(result.profile), "as the recording began"));
 }
 
 TEST(RunKernelsTests, AForkedChildLeavesTheRecordsToItsParent) {

@@ -93,6 +93,8 @@ struct Region {
   double busy_ms = 0;
   /// The rest of `device`. Empty unless it has kernels, and all of them and of its spans are known.
   std::optional<double> idle_ms{};
+  /// Whether records may be missing, so that `kernels` and `busy_ms` may be too low.
+  bool kernels_incomplete = false;
 };
 
 /// The spans of the timer that the program read, on the clock that the timer uses.
@@ -155,6 +157,8 @@ struct LAPTIME_EXPORT ExecutorProfile {
   std::optional<bool> asynchronous{};
   /// Summed by name, with host times and no children. They are outside all shares.
   std::vector<Region> spans{};
+  /// Whether `laptime run --kernels` lost no record, so that what lists no kernels launched none.
+  bool kernels_complete = false;
 
   /// The region at `path`, or null.
   const Region* find(const std::vector<std::string>& path) const;

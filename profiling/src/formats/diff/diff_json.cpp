@@ -1,33 +1,20 @@
 #include <fmt/format.h>
 
-#include <cmath>
 #include <ostream>
 
 #include "formats/diff/diff_formats.hpp"
 #include "formats/diff/diff_text.hpp"
+#include "formats/json.hpp"
 #include "model/text.hpp"
 
 namespace laptime::detail {
 namespace {
 
-std::string number_or_null(std::optional<double> value, bool is_known = true) {
-  return is_known && value && std::isfinite(*value) ? fmt::format("{}", *value) : "null";
-}
-
-template <class Items, class ToJson>
-std::string array_of(const Items& items, ToJson to_json, const char* before_each = "") {
-  std::string text = "[";
-  for (const auto& item : items)
-    text.append(text.size() > 1 ? "," : "").append(before_each).append(to_json(item));
-  return text + ']';
-}
-
 std::string json_of_counter(const CounterChange& counter) {
   return fmt::format(
       R"({{"name":{},"before":{},"after":{},"before_ms_each":{},"after_ms_each":{},"estimated":{}}})",
-      json_string(counter.name), number_or_null(counter.before), number_or_null(counter.after),
-      number_or_null(counter.before_ms_each), number_or_null(counter.after_ms_each),
-      counter.estimated);
+      json_string(counter.name), json_number(counter.before), json_number(counter.after),
+      json_number(counter.before_ms_each), json_number(counter.after_ms_each), counter.estimated);
 }
 
 std::string json_of_change(const RegionChange& change) {
@@ -42,18 +29,18 @@ std::string json_of_change(const RegionChange& change) {
       R"("percent":{},"at_most_percent":{},"noise_percent":{},"before_calls":{},"after_calls":{},)"
       R"("counters":{}}})",
       json_string(change.executor), json_string(change.path), name_of(change.kind),
-      to_string(change.verdict), number_or_null(change.before_ms, has_before),
-      number_or_null(change.after_ms, has_after),
-      number_or_null(change.percent(), has_after && change.before_ms > 0),
-      number_or_null(change.at_most_percent), number_or_null(change.noise_percent),
-      number_or_null(change.before_calls), number_or_null(change.after_calls),
-      array_of(change.counters, json_of_counter));
+      to_string(change.verdict), has_before ? json_number(change.before_ms) : "null",
+      has_after ? json_number(change.after_ms) : "null",
+      has_after && change.before_ms > 0 ? json_number(change.percent()) : "null",
+      json_number(change.at_most_percent), json_number(change.noise_percent),
+      json_number(change.before_calls), json_number(change.after_calls),
+      json_list(change.counters, json_of_counter));
 }
 
 std::string json_of_outlier(const OutlierRun& outlier) {
   return fmt::format(R"({{"run":{},"path":{},"ms":{},"usual_ms":{},"regions":{}}})",
-                     json_string(outlier.run), json_string(outlier.path),
-                     number_or_null(outlier.ms), number_or_null(outlier.usual_ms), outlier.regions);
+                     json_string(outlier.run), json_string(outlier.path), json_number(outlier.ms),
+                     json_number(outlier.usual_ms), outlier.regions);
 }
 
 }  // namespace
@@ -62,11 +49,11 @@ void write_diff_json(std::ostream& out, const Diff& diff) {
   out << fmt::format(
       R"({{"format":"laptime-diff","version":1,"verdict":"{}","reasons":{},"threshold_percent":{},)"
       R"("runs_before":{},"runs_after":{},"paired":{},"warnings":{},)",
-      to_string(diff.verdict), array_of(diff.reasons, json_string),
-      number_or_null(diff.threshold_percent), diff.runs_before, diff.runs_after, diff.paired,
-      array_of(diff.warnings, json_string));
-  out << "\n\"outliers\":" << array_of(diff.outliers, json_of_outlier, "\n")
-      << ",\n\"regions\":" << array_of(diff.regions, json_of_change, "\n") << "}\n";
+      to_string(diff.verdict), json_list(diff.reasons, json_string),
+      json_number(diff.threshold_percent), diff.runs_before, diff.runs_after, diff.paired,
+      json_list(diff.warnings, json_string));
+  out << "\n\"outliers\":" << json_list(diff.outliers, json_of_outlier, "\n")
+      << ",\n\"regions\":" << json_list(diff.regions, json_of_change, "\n") << "}\n";
 }
 
 }  // namespace laptime::detail

@@ -87,7 +87,7 @@ void add_counters(const RegionChange& change, const std::string& name, DiffTable
     if (counter.inherited || (is_same && change.kind == RegionChange::Kind::unchanged)) continue;
     if (!is_named) table.rows.push_back({0, name, {}});
     is_named = true;
-    const std::string mark = counter.estimated ? "~" : "";
+    const std::string mark = estimate_mark(counter.estimated);
     const auto cost = [&](const std::optional<double>& ms) {
       return ms ? mark + format_unit_cost(*ms) : "-";
     };

@@ -8,6 +8,7 @@
 #include "model/legend.hpp"
 #include "model/open_regions.hpp"
 #include "model/rank_spread.hpp"
+#include "model/rates.hpp"
 #include "model/whole_run.hpp"
 
 namespace laptime::detail::page {
@@ -43,7 +44,7 @@ std::string group_json(const Section& section, const ThreadGroup& group) {
     object.add("heading", text("On worker threads"));
   object.add("host", host_total_json(section, group));
   if (section.on_device) object.add("device", total_json(section, group.total, &group.spread));
-  object.add("lanes", list(group.lane_totals, [&](const auto& lane) {
+  object.add("lanes", json_list(group.lane_totals, [&](const auto& lane) {
                return fmt::format(R"({{"name":{},"device":{}}})", text(lane.first),
                                   total_json(section, lane.second, nullptr));
              }));
@@ -56,8 +57,9 @@ std::vector<std::string> other_clock_legend(const Section& section,
   std::vector<std::string> notes;
   if (section.on_device) {
     for (const ThreadGroup& group : section.groups) {
-      notes.push_back(fmt::format("Share: of the {} of {} in all outermost regions.",
-                                  format_total(group.host_total), describe_time(group, "host")));
+      notes.push_back(fmt::format("Share: of the {} of {} in all outermost regions{}.",
+                                  format_total(group.host_total), describe_time(group, "host"),
+                                  section.sums_threads() ? ", summed over threads" : ""));
     }
     notes.emplace_back("No rates: the host only queues the work and waits for it.");
   } else {
@@ -72,21 +74,15 @@ std::vector<std::string> other_clock_legend(const Section& section,
 std::string legends_json(const Section& section) {
   const std::vector<std::string> own = legend(section);
   Object object;
-  object.add(section.clock(), list(own, text));
-  object.add(section.on_device ? "host" : "device", list(other_clock_legend(section, own), text));
+  object.add(section.clock(), json_list(own, text));
+  object.add(section.on_device ? "host" : "device",
+             json_list(other_clock_legend(section, own), text));
   return object.json();
 }
 
 /// The measured limits of the section's own rows, in GB/s and GFLOP/s.
 std::string peaks_json(const Section& section) {
-  HardwareLimits hardware = section.summary.hardware;
-  // The process profiler's peaks are the host's, so they say nothing of a device's times.
-  if (section.on_device && is_process_profiler(section.summary)) {
-    hardware.bandwidth_gbs = hardware.cache_gbs = 0;
-    hardware.gflops = {};
-  }
-  // A host's arithmetic peak says nothing without the number of threads that reached it.
-  if (!section.on_device && hardware.gflops.threads <= 0) hardware.gflops = {};
+  const HardwareLimits hardware = hardware_of(section, section.on_device);
   Object object;
   for (const auto& [key, peak] : {std::pair{"memory", hardware.bandwidth_gbs},
                                   {"cache", hardware.cache_gbs},
@@ -119,7 +115,7 @@ std::string span_json(const Section& section, const Region& span) {
 std::string run_json(const WholeRun& run) {
   Object object;
   object.add("heading", text(describe(run)));
-  object.add("figures", list(figures_of(run), [](const auto& figure) {
+  object.add("figures", json_list(figures_of(run), [](const auto& figure) {
                return fmt::format("[{},{}]", text(figure.first), text(figure.second));
              }));
   object.add("ending", text(run.ending));
@@ -133,18 +129,19 @@ std::string section_json(const Section& section) {
   object.add("label", text(summary.label));
   object.add("heading", text(describe(section)));
   object.add("clock", text(section.clock()));
-  object.add("groups", list(section.groups,
-                            [&](const ThreadGroup& group) { return group_json(section, group); }));
+  object.add("groups", json_list(section.groups, [&](const ThreadGroup& group) {
+               return group_json(section, group);
+             }));
   if (summary.timer) object.add("timer", timer_json(section, *summary.timer));
   if (summary.overhead_ms > 0) object.duration("overhead", summary.overhead_ms);
   object.add("ranks", fmt::format("{}", section.ranks));
   object.add("peaks", peaks_json(section));
-  object.add("lanes", list(describe_lanes(section), text));
-  object.add("spans",
-             list(summary.spans, [&](const Region& span) { return span_json(section, span); }));
-  object.add("warnings", list(summary.warnings, text));
-  object.add("answer", list(answer(section), text));
-  object.add("findings", list(findings(section), text));
+  object.add("lanes", json_list(describe_lanes(section), text));
+  object.add("spans", json_list(summary.spans,
+                                [&](const Region& span) { return span_json(section, span); }));
+  object.add("warnings", json_list(summary.warnings, text));
+  object.add("answer", json_list(answer(section), text));
+  object.add("findings", json_list(findings(section), text));
   object.add("legends", legends_json(section));
   object.add("rows", rows_json(section));
   object.add("sums", sums_json(section, Shapes::apart));
@@ -163,15 +160,15 @@ std::string metadata_json(const std::string& key, const MetadataValue& value) {
 
 std::string profile_json(const Profile& profile, const std::vector<Section>& sections) {
   Object object;
-  object.add("metadata", list(profile.metadata, [](const auto& entry) {
+  object.add("metadata", json_list(profile.metadata, [](const auto& entry) {
                return metadata_json(entry.first, entry.second);
              }));
-  object.add("residuals", list(profile.residuals, [](const ResidualSample& sample) {
+  object.add("residuals", json_list(profile.residuals, [](const ResidualSample& sample) {
                return fmt::format("[{},{}]", number(sample.ms), number(sample.residual));
              }));
   if (const auto run = whole_run(profile)) object.add("run", run_json(*run));
-  object.add("open", list(open_regions(profile, sections), text));
-  object.add("sections", list(sections, section_json));
+  object.add("open", json_list(open_regions(profile, sections), text));
+  object.add("sections", json_list(sections, section_json));
   return object.json();
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "formats/json.hpp"
 #include "model/text.hpp"
 
 /// The pieces of the JSON that the HTML report embeds. A figure is [value, text], so that the
@@ -26,16 +27,6 @@ inline std::string text(std::string_view any) {
 
 inline std::string number(double value) {
   return std::isfinite(value) ? fmt::format("{:.9g}", value) : "null";
-}
-
-template <class Items, class ToJson>
-std::string list(const Items& items, ToJson to_json) {
-  std::string json = "[";
-  for (const auto& item : items) {
-    if (json.size() > 1) json += ',';
-    json += to_json(item);
-  }
-  return json + ']';
 }
 
 /// A JSON object that lacks the members which do not apply.

@@ -11,16 +11,15 @@
 namespace laptime::detail::page {
 namespace {
 
-/// `all_ms` is what the shares are of, or 0 for none.
-Object times_object(const Times& times, double all_ms) {
+/// There are no shares of an empty `base`.
+Object times_object(const Times& times, const Total& base) {
   Object object;
   object.figure("total", times.total_ms,
                 format_duration(times.total_ms) + (is_unbounded(times) ? "?" : ""));
   object.duration("self", times.self_ms);
   for (const auto& [key, ms] : {std::pair{"share", times.total_ms}, {"selfShare", times.self_ms}}) {
-    if (all_ms <= 0) break;
-    const double percent = std::min(100 * ms / all_ms, 100.0);
-    object.figure(key, percent, fmt::format("{:.1f}%", percent));
+    if (base.ms <= 0) break;
+    object.figure(key, std::min(100 * ms / base.ms, 100.0), share_cell(times, ms, base));
   }
   object.flag("estimated", times.estimated);
   if (times.estimated && has_error_figure(times)) object.duration("error", times.error_ms);
@@ -31,7 +30,7 @@ Object times_object(const Times& times, double all_ms) {
                                 {"max", times.max_ms}}) {
     if (is_known(times, ms)) object.duration(key, ms);
   }
-  object.add("histogram", list(times.histogram, [](const HistogramBin& bin) {
+  object.add("histogram", json_list(times.histogram, [](const HistogramBin& bin) {
                return fmt::format("[{},{}]", number(bin.ms), bin.count);
              }));
   return object;
@@ -66,7 +65,7 @@ std::string history_json(const History& history) {
   Object object;
   object.add("beginMs", fmt::format("{}", history.begin_ms));
   object.add("intervalMs", fmt::format("{}", history.interval_ms));
-  object.add("intervals", list(history.intervals, [](const History::Interval& interval) {
+  object.add("intervals", json_list(history.intervals, [](const History::Interval& interval) {
                return fmt::format("[{},{},{}]", interval.calls, number(time_in(interval, false)),
                                   number(time_in(interval, true)));
              }));
@@ -76,7 +75,7 @@ std::string history_json(const History& history) {
 std::string count_json(const Row& row, const Count& count) {
   Object object;
   object.add("name", text(count.name));
-  object.add("cells", list(count_cells(row, count), text));
+  object.add("cells", json_list(count_cells(row, count), text));
   object.flag("inherited", count.is_inherited);
   return object.json();
 }
@@ -100,7 +99,7 @@ void add_ranks(Object& object, const Section& section, const Times& times,
 void add_clocks(Object& object, const Section& section, const ThreadGroup& group, const Row& row,
                 const std::vector<const Row*>& paths) {
   const double step_ms = section.summary.hardware.resolution_ms;
-  Object host = times_object(row.region.host, group.host_total.ms);
+  Object host = times_object(row.region.host, group.host_total);
   if (!section.on_device && step_ms > 0) host.add("clockStepMs", number(step_ms));
   if (section.ranks > 1) {
     const RankSpread spread =
@@ -112,20 +111,20 @@ void add_clocks(Object& object, const Section& section, const ThreadGroup& group
     object.figure("deviceSum", sum->ms, '=' + format_total(*sum));
   }
   if (!row.region.device) return;
-  Object device = times_object(*row.region.device, group.base_ms(row));
+  Object device = times_object(*row.region.device, group.base(row));
   if (section.on_device && step_ms > 0) device.add("clockStepMs", number(step_ms));
   if (section.ranks > 1) add_ranks(device, section, *row.region.device, row.spread);
   object.add("device", device.json());
 }
 
 void add_kernels_of(Object& object, const Section& section, const Region& region) {
-  if (has_device_use(region)) object.add("use", list(device_use_cells(region), text));
+  if (has_device_use(region)) object.add("use", json_list(device_use_cells(region), text));
   if (region.kernels.empty()) return;
-  object.add("kernels", list(region.kernels, [&](const KernelTimes& kernel) {
+  object.add("kernels", json_list(region.kernels, [&](const KernelTimes& kernel) {
                Object entry;
                entry.add("name", text(section.short_names.of(kernel.name)));
                entry.add("fullName", text(kernel.name));
-               entry.add("cells", list(launch_cells(kernel), text));
+               entry.add("cells", json_list(launch_cells(region, kernel), text));
                return entry.json();
              }));
 }
@@ -152,7 +151,7 @@ Object entry_object(const Section& section, const ThreadGroup& group, const Row&
   add_clocks(object, section, group, row, paths);
   if (!row.counts.empty()) {
     object.add("counts",
-               list(row.counts, [&](const Count& count) { return count_json(row, count); }));
+               json_list(row.counts, [&](const Count& count) { return count_json(row, count); }));
   }
   if (!region.history.intervals.empty()) object.add("history", history_json(region.history));
   if (row.rates) object.add("rates", rates_json(*row.rates));
@@ -162,7 +161,7 @@ Object entry_object(const Section& section, const ThreadGroup& group, const Row&
 }  // namespace
 
 std::string rows_json(const Section& section) {
-  return list(section.rows, [&](const Row& row) {
+  return json_list(section.rows, [&](const Row& row) {
     const bool is_in_first = &row < section.rows.data() + section.groups.front().end_row;
     const ThreadGroup& group = is_in_first ? section.groups.front() : section.groups.back();
     Object object = entry_object(section, group, row, {&row});
@@ -180,14 +179,14 @@ std::string sums_json(const Section& section, Shapes shapes) {
     for (const NameSum& name : sum_by_name(section, group, shapes)) {
       if ((shapes == Shapes::summed ? name.shapes : name.rows.size()) == 1) continue;
       sums.push_back(entry_object(section, group, name.sum, name.outermost));
-      sums.back().add("rowIndices", list(name.rows, index_of));
+      sums.back().add("rowIndices", json_list(name.rows, index_of));
       if (name.shapes > 1) sums.back().add("shapes", fmt::format("{}", name.shapes));
     }
   }
-  return list(sums, [](const Object& sum) { return '\n' + sum.json(); });
+  return json_list(sums, [](const Object& sum) { return '\n' + sum.json(); });
 }
 
-std::string times_json(const Times& times) { return times_object(times, 0).json(); }
+std::string times_json(const Times& times) { return times_object(times, {}).json(); }
 
 std::string spread_json(const RankSpread& spread, std::size_t all_ranks) {
   Object object;

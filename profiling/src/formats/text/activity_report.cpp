@@ -5,11 +5,13 @@
 
 #include "formats/text/grid.hpp"
 #include "model/intervals.hpp"
+#include "model/kernels.hpp"
 #include "model/text.hpp"
 
 namespace laptime {
 namespace {
 
+using detail::counted;
 using detail::format_bytes;
 using detail::format_duration;
 using detail::Grid;
@@ -71,10 +73,8 @@ class Report {
   void write_heading() {
     const std::size_t count = activity_.records.size();
     std::string text = fmt::format("Traced {}", format_duration(to_ms(activity_.duration_ns)));
-    if (activity_.passes > 0) {
-      text += fmt::format(" in {} pass{}", activity_.passes, activity_.passes == 1 ? "" : "es");
-    }
-    text += fmt::format(": {} record{}", count, count == 1 ? "" : "s");
+    if (activity_.passes > 0) text += " in " + counted(activity_.passes, "pass", "es");
+    text += ": " + counted(count, "record");
     if (count > 0 && !activity_.records[0].tag.empty()) {
       text += ", tagged " + activity_.records[0].tag;
     }
@@ -111,13 +111,17 @@ class Report {
   void write_summary(ActivitySection section) {
     Grid grid("name", {"share", "total", "calls", "mean", "std dev", "min", "max"});
     for (const ActivitySummary& row : activity_.summary(section)) {
-      const bool lasts = section != ActivitySection::marks;
-      const auto time = [&](double ms) { return lasts ? format_duration(ms) : ""; };
-      const auto spread = [&](double ms) { return row.calls > 1 ? time(ms) : ""; };
-      grid.add_row(
-          0, row.name,
-          {lasts ? percent(row.share) : "", time(row.total_ms), std::to_string(row.calls),
-           time(row.mean_ms), spread(row.deviation_ms), spread(row.min_ms), spread(row.max_ms)});
+      const std::string calls = std::to_string(row.calls);
+      if (section == ActivitySection::marks) {
+        grid.add_row(0, row.name, {"", "", calls});
+        continue;
+      }
+      const KernelTimes times{{},         row.calls,  row.total_ms,
+                              row.min_ms, row.max_ms, row.deviation_ms};
+      grid.add_row(0, row.name,
+                   detail::with_spread_cells({percent(row.share), format_duration(row.total_ms),
+                                              calls, format_duration(row.mean_ms)},
+                                             times));
     }
     grid.write(out_);
   }
@@ -151,11 +155,9 @@ class Report {
     // Device work whose records are missing would be mistaken for idle time.
     const bool knows_idle = !lost_records() && activity_.unattributed == 0;
     Grid grid("range", {"kernels", "span", "kernel time", "copies and fills", "idle"});
-    bool is_empty = true;
     for (const ActivitySummary& row : activity_.summary(ActivitySection::ranges)) {
       const RangeLoad& load = row.load;
       if (load.kernels == 0 && load.busy_ns == 0) continue;
-      is_empty = false;
       const std::int64_t other_ns = load.busy_ns - load.kernel_ns;
       grid.add_row(
           0, row.name,
@@ -165,7 +167,7 @@ class Report {
            knows_idle && load.span_ns > 0 ? percent(1 - to_ms(load.busy_ns) / to_ms(load.span_ns))
                                           : ""});
     }
-    if (is_empty) return;
+    if (!grid.has_rows()) return;
     paragraph("Device work by the range that launched it, inner ranges included:");
     grid.write(out_);
   }

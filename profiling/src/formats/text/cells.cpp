@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "model/text.hpp"
 
 namespace laptime::detail {
@@ -19,11 +17,6 @@ std::string marked(const Times& times, const std::string& figure) {
 
 std::string time_cell(const Times& times, double ms) {
   return format_total({ms, times.error_ms, times.estimated});
-}
-
-std::string share_cell(const Times& times, double ms, double base_ms) {
-  if (base_ms <= 0) return "-";
-  return marked(times, fmt::format("{:.1f}%", std::min(100 * ms / base_ms, 100.0)));
 }
 
 std::string name_cell(const Section& section, const Region& region) {

@@ -15,9 +15,6 @@ std::string marked(const Times& times, const std::string& figure);
 /// A time that is part of `times`, with "?" after it too if the estimate has no bound.
 std::string time_cell(const Times& times, double ms);
 
-/// "-" without a base.
-std::string share_cell(const Times& times, double ms, double base_ms);
-
 /// The short name, with the lane and with any calls that are open or were captured.
 std::string name_cell(const Section& section, const Region& region);
 

@@ -104,11 +104,12 @@ std::string kernel_cells(const Section& section, const Row& row, const KernelTim
   const auto spread = [&](double ms) {
     return has_spread(kernel) ? fmt::format("{:.9g}", ms) : "";
   };
-  return fmt::format("{0},{1},{2},,{3},{3},,,,,,,{4},{5:.9g},,,{6},,,{7},,,{8},,,,,,,",
+  return fmt::format("{0},{1},{2},,{3},{3},,,,,,,{4},{5:.9g},,,{6},,,{7},{9},{10},{8},,,,,,,",
                      text_cell(section.summary.label),
                      text_cell(fmt::format("{} > {} (kernel)", section.path(row), kernel.name)),
                      text_cell(kernel.name), kernel.calls, times_cells(nullptr), kernel.total_ms,
-                     spread(kernel.min_ms), spread(kernel.max_ms), rates_cells(std::nullopt));
+                     spread(kernel.min_ms), spread(kernel.max_ms), rates_cells(std::nullopt),
+                     row.region.kernels_incomplete, kernels_error_ms(row.region));
 }
 
 /// The columns for lanes, sums, precision, kernels and counters. Each kind is there only if some
@@ -134,7 +135,7 @@ class OptionalColumns {
         has_lanes_ ? ",lane,lane_total_ms,lane_hidden_ms,lane_waited_ms,lane_estimated" : "";
     if (has_sums_) text += ",device_sum_ms,device_sum_estimated";
     if (has_precision_) text += ",precision";
-    if (has_kernels_) text += ",busy_ms,idle_ms,kernel_deviation_ms";
+    if (has_kernels_) text += ",busy_ms,idle_ms,kernel_deviation_ms,kernels_incomplete";
     for (const std::string& name : counters_) {
       for (const char* figure : {"count:", "per_s:", "ms_each:"}) {
         text += ',' + text_cell(figure + name);
@@ -174,10 +175,11 @@ class OptionalColumns {
 
   static std::string use_cells(const Region& region, const KernelTimes* kernel) {
     if (kernel != nullptr && has_spread(*kernel))
-      return fmt::format(",,,{:.9g}", kernel->deviation_ms);
-    if (region.busy_ms <= 0) return ",,,";
-    return fmt::format(",{:.9g},{},", region.busy_ms,
-                       region.idle_ms ? fmt::format("{:.9g}", *region.idle_ms) : "");
+      return fmt::format(",,,{:.9g},", kernel->deviation_ms);
+    if (region.busy_ms <= 0) return region.kernels_incomplete ? ",,,,true" : ",,,,";
+    return fmt::format(",{:.9g},{},,{}", region.busy_ms,
+                       region.idle_ms ? fmt::format("{:.9g}", *region.idle_ms) : "",
+                       region.kernels_incomplete);
   }
 
   static std::string lane_cells(const std::string& name, const std::vector<Overlap>& lanes) {

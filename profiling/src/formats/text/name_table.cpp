@@ -7,15 +7,16 @@
 #include "formats/text/cells.hpp"
 #include "model/folding.hpp"
 #include "model/rank_spread.hpp"
+#include "model/row_filter.hpp"
 #include "model/text.hpp"
 
 namespace laptime::detail {
 namespace {
 
 /// Self times of many ranks are their mean, to be read beside the mean of the totals.
-Cells self_cells(const Section& section, const Times& times, double base_ms) {
+Cells self_cells(const Section& section, const Times& times, const Total& base) {
   return {marked(times, format_duration(times.self_ms / static_cast<double>(section.ranks))),
-          share_cell(times, times.self_ms, base_ms)};
+          share_cell(times, times.self_ms, base)};
 }
 
 Cells cells_of(const Section& section, const NameSum& name) {
@@ -31,7 +32,7 @@ Cells cells_of(const Section& section, const NameSum& name) {
             (has_ranks ? Cells{total(row.spread.max_ms), total(row.spread.mean_ms),
                                imbalance_cell(row.spread)}
                        : Cells{total(times->total_ms), "", ""}) +
-            self_cells(section, *times, name.base_ms);
+            self_cells(section, *times, name.base);
   } else {
     cells = cells + Cells{"-", has_ranks ? "-" : "", "", "-", "-"};
   }
@@ -53,7 +54,7 @@ Cells cells_of_rest(const Section& section, const std::vector<NameSum>& names, s
     has_one_base &= row.region.lane == names[first].sum.region.lane;
   }
   return Cells{std::to_string(calls), "", "", ""} +
-         (has_one_base ? self_cells(section, self, names[first].base_ms) : Cells{});
+         (has_one_base ? self_cells(section, self, names[first].base) : Cells{});
 }
 
 }  // namespace
@@ -65,7 +66,7 @@ std::vector<NameSum> chosen_names(const Section& section, const ThreadGroup& gro
   const auto is_left_out = [&](const NameSum& name) {
     const Times* times = name.sum.times();
     const double ms = (times != nullptr ? *times : name.sum.region.host).total_ms;
-    const double base_ms = times != nullptr ? name.base_ms : group.host_total.ms;
+    const double base_ms = times != nullptr ? name.base.ms : group.host_total.ms;
     return ms < options.least_share.value_or(0) * base_ms;
   };
   names.erase(std::remove_if(names.begin(), names.end(), is_left_out), names.end());
@@ -85,8 +86,7 @@ Grid name_grid(const Section& section, const std::vector<NameSum>& names, std::s
     grid.add_row(0, name_cell(section, name.sum.region) + shapes, cells_of(section, name));
   }
   if (const std::size_t rest = names.size() - listed; sums_rest && rest > 0) {
-    grid.add_row(0, fmt::format("{} other{}", rest, rest > 1 ? "s" : ""),
-                 cells_of_rest(section, names, listed));
+    grid.add_row(0, counted(rest, "other"), cells_of_rest(section, names, listed));
   }
   grid.make_room({"Imbalance", "Self"});
   return grid;

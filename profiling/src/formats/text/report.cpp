@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
 #include <utility>
 
 #include "formats/formats.hpp"
 #include "formats/text/section_report.hpp"
+#include "formats/written_text.hpp"
 #include "model/open_regions.hpp"
 #include "model/text.hpp"
 #include "model/whole_run.hpp"
@@ -60,13 +60,13 @@ struct Surroundings {
 
   /// With the blank lines around the sections.
   std::size_t lines() const {
-    std::ostringstream out;
-    Page page(out, Page::Style::terminal);
-    write_start(page);
-    page.paragraph("-");
-    page.list(metadata);
-    const std::string text = out.str();
-    return static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n')) - 1;
+    const auto write = [&](std::ostream& out) {
+      Page page(out, Page::Style::terminal);
+      write_start(page);
+      page.paragraph("-");
+      page.list(metadata);
+    };
+    return lines_written_by(write) - 1;
   }
 };
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <set>
-#include <sstream>
 
 #include "formats/text/side_tables.hpp"
+#include "formats/written_text.hpp"
 #include "model/answer.hpp"
 #include "model/findings.hpp"
 #include "model/lanes.hpp"
@@ -118,7 +118,7 @@ std::size_t SectionReport::listed_names(const std::vector<NameSum>& names,
 /// How many names are worth a line where there is a limit on lines.
 std::size_t SectionReport::hot_names(std::size_t fewest, std::size_t most) const {
   if (!options_.filter.empty()) return most;
-  const auto is_hot = [](const NameSum& name) { return name.self_ms() >= 0.01 * name.base_ms; };
+  const auto is_hot = [](const NameSum& name) { return name.self_ms() >= 0.01 * name.base.ms; };
   std::size_t hot = 0;
   for (const std::vector<NameSum>& names : names_) {
     hot =
@@ -214,12 +214,10 @@ void SectionReport::write_body(Page& page, const Detail& detail) const {
 }
 
 std::size_t SectionReport::lines_of(const Detail& detail) const {
-  std::ostringstream out;
-  out.exceptions(std::ios::badbit);
-  Page page(out, Page::Style::terminal);
-  write(page, detail);
-  const std::string text = out.str();
-  return static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
+  return lines_written_by([&](std::ostream& out) {
+    Page page(out, Page::Style::terminal);
+    write(page, detail);
+  });
 }
 
 /// By bisection. `detail` must fit as it is.

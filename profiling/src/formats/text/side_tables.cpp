@@ -87,7 +87,7 @@ void write_kernels(Page& page, const Section& section, const std::vector<const R
   const Row* listed = nullptr;
   for (const auto& [row, kernel] : kernels) {
     if (std::exchange(listed, row) != row) grid.add_row(0, path_of_short_names(section, *row), {});
-    grid.add_row(1, section.short_names.of(kernel->name), launch_cells(*kernel));
+    grid.add_row(1, section.short_names.of(kernel->name), launch_cells(row->region, *kernel));
   }
   write_with_rest(page, grid, all, most);
 }

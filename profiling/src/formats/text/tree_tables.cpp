@@ -24,8 +24,7 @@ class LineFigures {
     RegionSum regions;
     for (const Row* row : line.rows) regions.add(row->region);
     folded_.region = regions.sum();
-    folded_.region.name =
-        fmt::format("{} other{}", line.rows.size(), line.rows.size() > 1 ? "s" : "");
+    folded_.region.name = counted(line.rows.size(), "other");
     folded_.region.lane = row_->region.lane;
     folded_.depth = row_->depth;
     folded_.on_device = row_->on_device;
@@ -65,7 +64,7 @@ Cells total_cells(const Section& section, const ThreadGroup& group, const Row& r
                section.on_device ? "" : host,
                device_cell(row),
                times != nullptr ? marked(*times, format_duration(times->self_ms)) : "-",
-               times != nullptr ? share_cell(*times, times->total_ms, group.base_ms(row)) : "-",
+               times != nullptr ? share_cell(*times, times->total_ms, group.base(row)) : "-",
                section.on_device ? host : "",
                region.wait_ms > 0 ? format_duration(region.wait_ms) : ""} +
          rate_cells(row);
@@ -121,7 +120,7 @@ Cells rank_summary_cells(const Section& section, const ThreadGroup& group, const
     const char* mark = resolution_mark(row, row.on_device);
     cells = cells + Cells{time_cell(*times, spread.max_ms) + mark,
                           time_cell(*times, spread.mean_ms) + mark,
-                          share_cell(*times, times->total_ms, group.base_ms(row)),
+                          share_cell(*times, times->total_ms, group.base(row)),
                           std::to_string(spread.slowest_rank),
                           imbalance_cell(spread),
                           spread.ranks < section.job_ranks() ? ranks_cell(section, spread) : ""};

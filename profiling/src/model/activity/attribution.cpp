@@ -50,30 +50,21 @@ struct LaunchQueues {
   LaunchQueue& stream_of(const ActivityRecord& work) { return streams[{work.device, work.stream}]; }
 };
 
-LaunchQueues queue_launches(Activity& activity) {
-  std::unordered_map<std::uint32_t, const ActivityRecord*> calls;
-  for (const ActivityRecord& record : activity.records) {
-    if (section_of(record.kind) == ActivitySection::host) calls.emplace(record.id, &record);
-  }
-  std::vector<LaunchedWork> launches;
+LaunchQueues queue_launches(Activity& activity, const Launches& launches) {
+  std::vector<LaunchedWork> in_order;
   for (ActivityRecord& work : activity.records) {
     if (section_of(work.kind) != ActivitySection::device) continue;
-    const auto found = calls.find(work.id);
-    if (found == calls.end()) {
+    if (const LaunchCall* const launch = launches.find(work.id)) {
+      work.thread = launch->thread;
+      in_order.push_back({launch->middle_ns, &work});
+    } else {
       ++activity.unattributed;
-      continue;
     }
-    const ActivityRecord& call = *found->second;
-    work.thread = call.thread;
-    // A range may begin and end almost with the call, so its middle is the safest time to test.
-    launches.push_back({(call.start_ns + call.end_ns) / 2, &work});
   }
-  std::sort(launches.begin(), launches.end(),
-            [](const LaunchedWork& left, const LaunchedWork& right) {
-              return left.time_ns < right.time_ns;
-            });
+  std::sort(in_order.begin(), in_order.end(),
+            [](const auto& left, const auto& right) { return left.time_ns < right.time_ns; });
   LaunchQueues queues;
-  for (const LaunchedWork& launch : launches) {
+  for (const LaunchedWork& launch : in_order) {
     queues.threads[launch.work->thread].add(launch);
     queues.devices[launch.work->device].add(launch);
     queues.stream_of(*launch.work).add(launch);
@@ -165,8 +156,8 @@ RangeLoad measure_loads(const std::vector<ActivityRecord*>& ranges, LaunchQueues
 
 }  // namespace
 
-void attribute_device_work(Activity& activity) {
-  LaunchQueues queues = queue_launches(activity);
+void attribute_device_work(Activity& activity, const Launches& launches) {
+  LaunchQueues queues = queue_launches(activity, launches);
   if (queues.threads.empty()) return;
   std::map<std::string_view, std::vector<ActivityRecord*>> ranges_by_name;
   for (std::size_t index = 0; index < activity.records.size(); ++index) {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <laptime/profiling/activity.hpp>
+#include "model/activity/launches.hpp"
 
 namespace laptime::detail {
 
-/// Ties device work to the call with its ID, and so to the ranges that were open on that call's
-/// thread. Sets the loads of ranges and their names, and counts the work whose call is missing.
-void attribute_device_work(Activity& activity);
+/// Ties device work to the ranges that were open on the launching thread at its launch. Sets the
+/// loads of ranges and their names, and counts the work whose launch is not known.
+void attribute_device_work(Activity& activity, const Launches& launches);
 
 }  // namespace laptime::detail

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "model/median.hpp"
+
 namespace laptime::detail {
 namespace {
 
@@ -160,12 +162,6 @@ Difference trimmed_mean(const Values& sorted_kept, std::size_t trimmed, bool of_
 }
 
 }  // namespace
-
-double median_or_zero(Values values) {
-  if (values.empty()) return 0;
-  std::sort(values.begin(), values.end());
-  return values[(values.size() - 1) / 2] / 2 + values[values.size() / 2] / 2;
-}
 
 ChangeEstimate estimate_from_repeats(const RunTimes& times) {
   ChangeEstimate estimate;

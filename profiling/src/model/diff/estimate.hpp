@@ -28,8 +28,6 @@ struct ChangeEstimate {
   std::optional<Difference> with_outliers;
 };
 
-double median_or_zero(std::vector<double> values);
-
 /// For runs that are independent of each other. A side may have none.
 ChangeEstimate estimate_from_repeats(const RunTimes& times);
 

@@ -9,6 +9,7 @@
 
 #include "model/diff/measured.hpp"
 #include "model/diff/student.hpp"
+#include "model/median.hpp"
 #include "model/text.hpp"
 
 namespace laptime::detail {

@@ -9,6 +9,7 @@
 
 #include "model/diff/estimate.hpp"
 #include "model/diff/judge.hpp"
+#include "model/median.hpp"
 #include "model/whole_run.hpp"
 
 namespace laptime::detail {

@@ -6,6 +6,8 @@
 #include <set>
 #include <unordered_map>
 
+#include "model/kernels.hpp"
+#include "model/launch_records.hpp"
 #include "model/short_names.hpp"
 
 namespace laptime::detail {
@@ -49,6 +51,13 @@ struct Paths {
   Paths operator+(const char* suffix) const { return {full + suffix, shortened + suffix}; }
 };
 
+/// A run in which a region's list of kernels is not whole.
+struct LackingRun {
+  std::size_t side;
+  std::size_t run;
+  bool lacks_records;  ///< Otherwise only the names past the limit are missing.
+};
+
 class Matcher {
  public:
   explicit Matcher(const Sides<Runs>& sides) : sides_(sides), short_names_(short_names_of(sides)) {
@@ -79,6 +88,7 @@ class Matcher {
         add_run(sides_[side_][run_], labels_differ);
       }
     }
+    skip_incomplete_kernels();
     return std::move(matches_);
   }
 
@@ -140,8 +150,12 @@ class Matcher {
   }
 
   void add_kernels_under(std::size_t parent, const std::string& label, const Region& region) {
+    if (region.kernels_incomplete || lists_kernel(region, other_kernels)) {
+      lacking_kernels_[parent].push_back({side_, run_, region.kernels_incomplete});
+    }
     const double error_ms = is_timed_by_kernels(region) ? region.device->error_ms : 0;
     for (const KernelTimes& kernel : region.kernels) {
+      if (kernel.name == other_kernels) continue;
       const std::size_t match =
           find("kernel " + std::to_string(parent) + '/' + kernel.name, label, [&] {
             const Match& around = matches_.all[parent];
@@ -153,6 +167,37 @@ class Matcher {
       matches_.all[match].parent = parent;
       matches_.all[match].is_kernel = true;
       sample(match, kernel.total_ms, kernel.calls, error_ms);
+    }
+  }
+
+  /// A run without the row "(kernels outside regions)" would count as 0 there. If it may have lost
+  /// those records, this makes its time unknown instead, and gives the row's match.
+  std::optional<std::size_t> skip_lost_kernels_outside(const Section& section, std::size_t whole) {
+    Region outside;
+    outside.name = kernels_outside_regions;
+    const auto is_outside = [&](const Row& row) { return row.region.name == outside.name; };
+    const auto has_lost = [](const auto* one) { return may_have_lost_kernels_outside(*one); };
+    if (labels_.at(key_of(section)).outermost.count(child_key(0, outside)) == 0 ||
+        std::any_of(section.rows.begin(), section.rows.end(), is_outside) ||
+        std::none_of(section.executors.begin(), section.executors.end(), has_lost)) {
+      return std::nullopt;
+    }
+    const std::size_t match =
+        find(child_key(whole, outside), section.summary.label, [&] { return Paths{outside.name}; });
+    skip(match);
+    lacking_kernels_[match].push_back({side_, run_, true});
+    return match;
+  }
+
+  /// A run that lacks records has no time for any of that region's kernels, listed or not. A run
+  /// that passed the limit on names has no time for the kernels that it does not list.
+  void skip_incomplete_kernels() {
+    for (Match& match : matches_.all) {
+      if (!match.is_kernel || !match.parent) continue;
+      for (const LackingRun& lacking : lacking_kernels_[*match.parent]) {
+        Sample& sample = match.sides[lacking.side][lacking.run];
+        if (lacking.lacks_records || !sample.is_present) sample = {true, std::nullopt, 0, 0};
+      }
     }
   }
 
@@ -184,7 +229,9 @@ class Matcher {
       });
       matches_.all[slowest].scale = {of, true};
       if (!is_comparable || spread.ranks == 0) return skip(slowest);
-      sample(slowest, spread.max_ms, 0, spread.error_ms);
+      // The spread leaves out ranks without a time, and one of those may be the slowest.
+      const double sum_error_ms = matches_.all[sum].sides[side_][run_].error_ms;
+      sample(slowest, spread.max_ms, 0, std::isinf(sum_error_ms) ? sum_error_ms : spread.error_ms);
     };
     note_total({of, false}, total.ms);
     note_total({of, true}, section.all.spread.max_ms);
@@ -215,6 +262,9 @@ class Matcher {
       add_slowest_rank(positions.back(), row.spread, keeps_clock);
       add_counts(positions.back(), row, keeps_clock);
       if (facts.has_kernels) add_kernels_under(positions.back(), label, row.region);
+    }
+    if (const auto lost = skip_lost_kernels_outside(section, whole)) {
+      add_slowest_rank(*lost, {}, false);
     }
     return total;
   }
@@ -273,6 +323,7 @@ class Matcher {
   bool spans_by_label_ = false;
   std::map<std::string, LabelFacts> labels_;
   Matches matches_;
+  std::map<std::size_t, std::vector<LackingRun>> lacking_kernels_;  ///< By the region's match.
   std::unordered_map<std::string, std::size_t> positions_;
 };
 

@@ -18,11 +18,6 @@ inline bool is_summed(const Section& section) {
   return !section.rows.empty() && !is_process_profiler(section.summary);
 }
 
-inline bool has_kernels(const Section& section) {
-  return std::any_of(section.rows.begin(), section.rows.end(),
-                     [](const Row& row) { return !row.region.kernels.empty(); });
-}
-
 /// Before and after.
 template <class Value>
 using Sides = std::array<Value, 2>;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "model/median.hpp"
+
 namespace laptime::detail {
 
 bool has_time(const std::vector<Sample>& samples) {

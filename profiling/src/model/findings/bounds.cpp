@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/rank_spread.hpp"
 #include "model/rates.hpp"
 #include "model/routines.hpp"
 #include "model/text.hpp"
@@ -15,7 +16,7 @@ double per_call(double total, const Row& row) {
   return total / static_cast<double>(std::max<std::uint64_t>(row.region.calls, 1));
 }
 
-const char* mark_of(const Row& row) { return row.times()->estimated ? "~" : ""; }
+const char* mark_of(const Row& row) { return estimate_mark(row.times()->estimated); }
 
 /// The self time of the rows that come near a limit to which `applies`, by their own work too. A
 /// parent's rates include its children's work, which says nothing of its self time.
@@ -82,13 +83,13 @@ Finding bound_by_transfers(const Section& section, const ThreadGroup& group) {
   };
   // Beside an executor's own stream, a lane that only copies is there to hide those copies.
   const Weighed copies = (section.on_device ? weigh_rows : weigh_lanes)(section, group, copying);
-  const double base_ms = section.on_device ? group.total.ms : time_on_lanes(group);
-  if (copies.row == nullptr || copies.sum < most_of_the_time * base_ms ||
+  const Total base = section.on_device ? group.total : time_on_lanes(group);
+  if (copies.row == nullptr || copies.sum < most_of_the_time * base.ms ||
       copies.sum < 0.1 * group.total.ms) {
     return {};
   }
   const Row& row = *copies.row;
-  std::string figures = fmt::format("{} call{}", row.region.calls, row.region.calls > 1 ? "s" : "");
+  std::string figures = counted(row.region.calls, "call");
   if (row.region.bytes > 0) figures += " of " + format_bytes(per_call(row.region.bytes, row));
   if (row.rates && row.rates->has_share()) {
     figures +=
@@ -97,7 +98,7 @@ Finding bound_by_transfers(const Section& section, const ThreadGroup& group) {
   return fmt::format(
       "Transfers dominate: copies between host and device take {}{:.0f}% of {}, above all {} "
       "({}). Keep the data on the device, or overlap the copies with work.",
-      copies.mark(group.total), std::min(100 * copies.sum / base_ms, 100.0),
+      copies.mark(base), std::min(100 * copies.sum / base.ms, 100.0),
       describe_time(group, "device"), section.quoted_path(row), figures);
 }
 
@@ -105,10 +106,40 @@ Finding bound_by_transfers(const Section& section, const ThreadGroup& group) {
 struct DeviceUse {
   double busy_ms = 0;
   double idle_ms = 0;
+  double others_busy_ms = 0;  ///< Of the regions that `busy_ms` leaves out.
   std::uint64_t launches = 0;
   const Row* most_launching = nullptr;
   std::uint64_t most_launches = 0;
 };
+
+/// A lower bound on the time that one thread spent in regions whose kernels are known.
+double longest_thread_ms(const Section& section, const ThreadGroup& group) {
+  double longest_ms = 0;
+  for (const Row* row : outermost_rows(section, group)) {
+    const Region& region = row->region;
+    if (!region.idle_ms && !is_timed_by_kernels(region)) continue;
+    const double ms = region.idle_ms ? region.busy_ms + *region.idle_ms : region.host.total_ms;
+    longest_ms = std::max(longest_ms, per_thread(ms, region));
+  }
+  return longest_ms;
+}
+
+/// While one thread launches nothing, others may keep the device busy. So only this much counts as
+/// idle: the time of the group's longest thread, less the busy time of all threads.
+void allow_for_other_threads(DeviceUse& use, const Section& section, const ThreadGroup& group) {
+  bool has_workers = false;
+  double all_busy_ms = 0;
+  for (const Row* row : outermost_rows(section, section.all)) {
+    has_workers |= row->region.worker_ms > 0;
+    all_busy_ms += row->region.busy_ms;
+  }
+  if (!has_workers) return;
+  const double longest_ms = group.threads == ThreadGroup::Threads::main
+                                ? use.busy_ms + use.idle_ms
+                                : longest_thread_ms(section, group);
+  use.others_busy_ms = all_busy_ms - use.busy_ms;
+  use.idle_ms = std::max(longest_ms - all_busy_ms, 0.0);
+}
 
 /// Empty unless it is known for nearly all of the group's time. Without launches if lanes kept the
 /// device busy, since the idle time of one stream then says nothing of the device.
@@ -147,6 +178,7 @@ std::optional<DeviceUse> device_use(const Section& section, const ThreadGroup& g
   if (use.launches == 0 || use.busy_ms + use.idle_ms < nearly_all * group.total.ms) return {};
   // Without spans, the device was idle at least while the host's time exceeded the kernels'.
   if (!has_spans) use.idle_ms = std::max(group.host_total.ms - use.busy_ms, 0.0);
+  allow_for_other_threads(use, section, group);
   return use;
 }
 
@@ -155,7 +187,7 @@ Finding idle_between_launches(const Section& section, const DeviceUse& use) {
   constexpr double launch_gap_ms = 0.025;
   if (use.launches == 0) return {};
   const auto launches = static_cast<double>(use.launches);
-  const double idle_share = use.idle_ms / (use.idle_ms + use.busy_ms);
+  const double idle_share = use.idle_ms / (use.idle_ms + use.busy_ms + use.others_busy_ms);
   if (use.launches < 100 * section.ranks || idle_share < most_of_the_time ||
       use.idle_ms > launch_gap_ms * launches)
     return {};
@@ -224,7 +256,7 @@ Finding bound_by_waiting(const Section& section, const ThreadGroup& group) {
   return fmt::format(
       "Bound by waiting: the host spends {}{:.0f}% of its time waiting {}, most of it in "
       "{} ({} calls, waiting {} each). Wait less often, or overlap host work.",
-      group.host_total.estimated ? "~" : "", 100 * wait_ms / group.host_total.ms,
+      estimate_mark(group.host_total.estimated), 100 * wait_ms / group.host_total.ms,
       what_is_awaited(section, group, wait_ms), section.quoted_path(row), row.region.calls,
       format_duration(per_call(row.region.wait_ms, row)));
 }

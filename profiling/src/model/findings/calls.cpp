@@ -12,7 +12,7 @@ namespace {
 
 /// `weigh_some` is weigh_rows() or weigh_lanes(), and `time` names its base.
 Finding tiny_blas_calls_among(const Section& section, const ThreadGroup& group,
-                              decltype(&weigh_rows) weigh_some, double base_ms,
+                              decltype(&weigh_rows) weigh_some, const Total& base,
                               const std::string& time) {
   constexpr double tiny_on_host_ms = 0.005;
   constexpr double tiny_on_device_ms = 0.025;
@@ -28,14 +28,14 @@ Finding tiny_blas_calls_among(const Section& section, const ThreadGroup& group,
     return times.self_ms;
   });
   if (tiny.row == nullptr || calls < many_calls * section.ranks ||
-      tiny.sum < part_that_matters * base_ms)
+      tiny.sum < part_that_matters * base.ms)
     return {};
   return fmt::format(
       "Many tiny BLAS calls: {} of them take {}{:.0f}% of the {} in regions, above all {} ({} "
       "calls of {}). "
       "Batch them, or work on larger blocks.",
-      calls, tiny.row->times()->estimated ? "~" : "", std::min(100 * tiny.sum / base_ms, 100.0),
-      time, section.quoted_path(*tiny.row), tiny.row->region.calls,
+      calls, tiny.mark(base), std::min(100 * tiny.sum / base.ms, 100.0), time,
+      section.quoted_path(*tiny.row), tiny.row->region.calls,
       format_duration(tiny.row->typical_ms()));
 }
 
@@ -58,7 +58,7 @@ Finding slow_first_call(const Section& section, const ThreadGroup& group) {
       "A first call dominates: {} took {} the first time against a median of {}{}, which is "
       "{}{:.0f}% of all {}. Warm up before measuring.",
       section.quoted_path(*excess.row), format_duration(cold.first_ms / executors),
-      format_duration(cold.median_ms / executors), where, group.total.estimated ? "~" : "",
+      format_duration(cold.median_ms / executors), where, estimate_mark(group.total.estimated),
       100 * cold.first_ms / group.total.ms, describe_time(group, section.clock()));
 }
 
@@ -76,7 +76,7 @@ Finding late_outlier(const Section& section, const ThreadGroup& group) {
                   has_ranks ? fmt::format(" on rank {}", outlier.rank) : "",
                   format_duration(outlier.median_ms));
   const std::string share =
-      fmt::format("{}{:.0f}% of {} {}", group.total.estimated ? "~" : "",
+      fmt::format("{}{:.0f}% of {} {}", estimate_mark(group.total.estimated),
                   std::min(100 * (outlier.is_alone ? outlier.ms : outlier.lost_ms) / run_ms, 100.0),
                   has_ranks ? "the slowest rank's" : "all", describe_time(group, section.clock()));
   const char* advice = "so look for a pause, a lock or a rare branch.";
@@ -95,7 +95,7 @@ Finding tiny_blas_calls(const Section& section, const ThreadGroup& group) {
   const Finding on_lanes = tiny_blas_calls_among(section, group, weigh_lanes, time_on_lanes(group),
                                                  "lanes' device time");
   return on_lanes ? on_lanes
-                  : tiny_blas_calls_among(section, group, weigh_rows, group.total.ms,
+                  : tiny_blas_calls_among(section, group, weigh_rows, group.total,
                                           describe_time(group, section.clock()));
 }
 

@@ -48,10 +48,10 @@ Weighed weigh_lanes(const Section& section, const ThreadGroup& group, const Weig
   return weigh_some(section, group, true, weigh);
 }
 
-double time_on_lanes(const ThreadGroup& group) {
-  double ms = 0;
-  for (const auto& [lane, total] : group.lane_totals) ms += total.ms;
-  return ms;
+Total time_on_lanes(const ThreadGroup& group) {
+  Total sum;
+  for (const auto& [lane, total] : group.lane_totals) sum.add(total);
+  return sum;
 }
 
 }  // namespace laptime::detail

@@ -1,10 +1,11 @@
 #include <cstdlib>
+#include <cstring>
 #include <initializer_list>
 #include <laptime/profiling/region.hpp>
 
 #include "engine/forks.hpp"
 #include "runtime/listeners/roctx.hpp"
-#include "runtime/listeners/symbols.hpp"
+#include "runtime/symbols.hpp"
 
 namespace laptime {
 namespace {
@@ -36,9 +37,10 @@ struct CudaProfilerControl {
 };
 
 /// Nsight Systems sets the first variable in the programs that it starts, and Nsight Compute the
-/// second.
+/// second. `laptime run --kernels` also sets the first, to a library of its own.
 bool runs_under_nsight() noexcept {
-  return std::getenv("CUDA_INJECTION64_PATH") != nullptr ||
+  const char* const tool = std::getenv("CUDA_INJECTION64_PATH");
+  return (tool != nullptr && std::strstr(tool, "liblaptime_attach") == nullptr) ||
          std::getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") != nullptr;
 }
 

@@ -5,10 +5,10 @@
 #include <string>
 
 #include "runtime/c_interface.hpp"
-#include "runtime/kernel_sums.hpp"
 #include "runtime/listeners/nvtx.hpp"
 #include "runtime/listeners/roctx.hpp"
-#include "runtime/listeners/running_logs.hpp"
+#include "runtime/tracing/kernel_sums.hpp"
+#include "runtime/tracing/running_logs.hpp"
 
 namespace laptime {
 
@@ -84,6 +84,13 @@ void set_tracing(Tracing listener, bool listens) noexcept {
 
 Availability availability() noexcept { return {nvtx::is_built(), roctx::library().has_ranges()}; }
 
+bool nvtx_has_started() noexcept { return nvtx::has_started(); }
+
+void withhold_from_nvtx() noexcept {
+  withheld_from_nvtx = true;
+  set_sink(nvtx_sink, false);
+}
+
 void look_for_listeners() { current_sinks(); }
 
 void restart_in_child() noexcept {
@@ -130,13 +137,6 @@ void end_span(const SpanTicket& ticket) noexcept {
 }
 
 }  // namespace detail::markers
-
-bool detail::nvtx_has_started() noexcept { return nvtx::has_started(); }
-
-void detail::withhold_regions_from_nvtx() noexcept {
-  markers::withheld_from_nvtx = true;
-  markers::set_sink(markers::nvtx_sink, false);
-}
 
 void set_push_region_callback(void (*callback)(const char*)) noexcept {
   detail::markers::push_callback = callback;

@@ -12,7 +12,8 @@
 /// about regions and marks.
 namespace laptime::detail::markers {
 
-/// The bits of `audience`. All but the last two are listeners.
+/// The bits of `audience`. All but the last two count as listeners. That includes `not_looked_for`,
+/// which sends the first region down the slow path, where it looks for NVTX and ROCTX.
 enum Sink : std::uint8_t {
   not_looked_for = 1,
   nvtx_sink = 2,
@@ -53,6 +54,12 @@ struct Availability {
   bool has_roctx;
 };
 LAPTIME_EXPORT Availability availability() noexcept;
+
+/// Whether NVTX has already looked for its listener, in the binary that holds this library.
+LAPTIME_EXPORT bool nvtx_has_started() noexcept;
+
+/// Keeps laptime's regions out of NVTX, for when its listener is the tracer, which has them anyway.
+LAPTIME_EXPORT void withhold_from_nvtx() noexcept;
 
 /// Looks for NVTX and ROCTX listeners now, rather than in the first push or mark.
 void look_for_listeners();

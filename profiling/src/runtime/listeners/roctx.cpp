@@ -3,7 +3,7 @@
 #include <initializer_list>
 
 #include "engine/forks.hpp"
-#include "runtime/listeners/symbols.hpp"
+#include "runtime/symbols.hpp"
 
 namespace laptime::detail::roctx {
 namespace {

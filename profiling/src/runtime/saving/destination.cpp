@@ -2,11 +2,10 @@
 
 #include <unistd.h>
 
-#include <sstream>
-
 #include "formats/descriptor.hpp"
 #include "formats/formats.hpp"
 #include "formats/replace_file.hpp"
+#include "formats/written_text.hpp"
 #include "runtime/file_names.hpp"
 
 namespace laptime::detail {
@@ -35,10 +34,8 @@ void Destination::claim() {
 
 void Destination::save(const Profile& profile) const {
   if (path_.empty()) {
-    std::ostringstream table;
-    table.exceptions(std::ios::badbit);
-    table << profile;
-    return write_to_descriptor(STDERR_FILENO, table.str());
+    return write_to_descriptor(STDERR_FILENO,
+                               text_written_by([&](std::ostream& out) { out << profile; }));
   }
   profile.save(path_);
   if (claim_) claim_->note_saved();

@@ -14,6 +14,7 @@
 
 #include "engine/forks.hpp"
 #include "formats/descriptor.hpp"
+#include "model/text.hpp"
 #include "runtime/file_names.hpp"
 #include "runtime/process.hpp"
 #include "runtime/runtime.hpp"
@@ -25,13 +26,8 @@ namespace fs = std::filesystem;
 
 constexpr const char* note_attribute = "user.laptime.writer";
 
-/// The same in every build, unlike std::hash (FNV-1a).
 off_t lock_position(const fs::path& file) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : file.filename().string()) {
-    hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  }
-  return static_cast<off_t>(hash >> 2);
+  return static_cast<off_t>(stable_hash(file.filename().string()) >> 2);
 }
 
 /// A lock on one byte of a folder, chosen by the file's name. A folder allows only shared locks,
@@ -99,7 +95,7 @@ std::string lineage_of_this_process() {
 bool was_started_under_laptime_profile() {
   std::ifstream variables("/proc/self/environ");
   for (std::string variable; std::getline(variables, variable, '\0');) {
-    if (variable.rfind("LAPTIME_PROFILE=", 0) == 0) return true;
+    if (starts_with(variable, "LAPTIME_PROFILE=")) return true;
   }
   return false;
 }

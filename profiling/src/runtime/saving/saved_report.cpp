@@ -5,9 +5,9 @@
 #include "engine/forks.hpp"
 #include "model/caller_state.hpp"
 #include "model/figures.hpp"
-#include "runtime/kernel_sums.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/saving/complain.hpp"
+#include "runtime/tracing/kernel_sums.hpp"
 
 namespace laptime::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "engine/profiler_state.hpp"
-#include "runtime/process.hpp"
+#include "runtime/launch.hpp"
 #include "runtime/saving/destination.hpp"
 #include "runtime/saving/label_totals.hpp"
 
@@ -31,8 +31,11 @@ class SavedReport {
   SavedReport(const AutosaveOptions& options, const char* subject, std::string& problems);
 
   const AutosaveOptions& options() const noexcept { return options_; }
-  const char* subject() const noexcept { return subject_; }
   int rank() const noexcept { return launch_.rank.value_or(0); }
+  /// Whether a launcher may kill the job's other ranks as soon as this process dies.
+  bool is_of_watched_rank() const noexcept {
+    return launch_.is_one_of_several() && !launch_.is_inside_rank && !is_inherited_;
+  }
   bool has_destination() const noexcept { return !destinations_.empty(); }
   bool needs_timeline() const noexcept;
 

@@ -189,6 +189,10 @@ void Saver::end_while_stopped(int signal) noexcept {
   while (is_running_ && !has_ended_ && Clock::now() < deadline) std::this_thread::sleep_for(200us);
 }
 
+void Saver::wait_for_other_ranks() const noexcept {
+  if (is_watched_rank_) std::this_thread::sleep_for(time_for_other_ranks);
+}
+
 void Saver::run() noexcept {
   const KeptCallerState no_traps;
   pthread_setname_np(pthread_self(), "laptime");
@@ -221,6 +225,7 @@ void Saver::save_all(Occasion::Kind kind, int signal) {
     const AutosaveOptions& options = report->options();
     if (kind != Occasion::Kind::end || (signal != 0 ? options.on_termination : options.at_end)) {
       report->save(occasion);
+      if (report->is_of_watched_rank()) is_watched_rank_ = true;
     } else {
       report->stop();
     }
@@ -297,7 +302,7 @@ void Saver::at_exit() noexcept {
 void Saver::restart_in_child() noexcept {
   new (&starting_lock_) Lock;
   signals_.give_all_back();
-  is_running_ = save_is_requested_ = has_ended_ = dies_of_signal_ = false;
+  is_running_ = save_is_requested_ = has_ended_ = dies_of_signal_ = is_watched_rank_ = false;
   ending_by_ = not_ending;
   for (std::atomic<const ThreadState*>& place : stopped_threads_) place = nullptr;
   for (const auto& report : reports_) report->restart_in_child();

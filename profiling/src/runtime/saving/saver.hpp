@@ -52,6 +52,9 @@ class Saver {
   /// exit.
   void end_while_stopped(int signal) noexcept;
 
+  /// Call it after the last saves. See time_for_other_ranks.
+  void wait_for_other_ranks() const noexcept;
+
   SignalHandlers& signals() noexcept { return signals_; }
 
   /// A forked child has neither the thread nor the handlers, until it records.
@@ -86,6 +89,7 @@ class Saver {
   std::atomic<int> ending_by_{not_ending};
   std::atomic<bool> has_ended_{false};
   std::atomic<bool> dies_of_signal_{false};
+  std::atomic<bool> is_watched_rank_{false};
   std::array<std::atomic<const ThreadState*>, 8> stopped_threads_{};
 };
 

@@ -1,7 +1,7 @@
 // The flame graph. It is one tab stop, inside which the arrow keys move the selection.
 import { card, control, fill, html, noteOf, onKeys, plural, scrollToShow } from './dom.js';
 import { layOutFlame, levelsOf } from './flame_layout.js';
-import { errorBound, marked, parentOn, summedOverRanks, textOf } from './model.js';
+import { errorBound, parentOn, summedOverRanks, textOf } from './model.js';
 import { nameElement, nameWithLane, tooltipOf } from './names.js';
 
 const FRAME_HEIGHT = 26;
@@ -14,7 +14,7 @@ function frameSummary(state, row) {
   const { clock, model } = state;
   const times = row[clock];
   const error = times?.error ? ` ${textOf(errorBound(times))}` : '';
-  const share = textOf(marked(times, times?.share));
+  const share = textOf(times?.share);
   const threads = row.group.heading ? 'worker-thread ' : 'main-thread ';
   const lane = row.lane && clock === 'device' ? "the lane's " : '';
   const whose = lane + (model.groups.length > 1 ? threads : '');

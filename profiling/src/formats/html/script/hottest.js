@@ -16,11 +16,10 @@ function hottestLines(state, entries) {
   const selfMs = (entry) => valueOf(state.timesOf(entry)?.self) ?? 0;
   return entries.map((entry) => {
     const times = state.timesOf(entry);
-    const text = (figure) => textOf(marked(times, figure));
     const whose = entry.lane && state.clockOf(entry) === 'device' ? ' of its lane' : '';
     return barLine(state, entry, bar((100 * selfMs(entry)) / (selfMs(entries[0]) || 1)),
-      [text(times?.meanSelf ?? times?.self) ?? '-',
-        times?.selfShare && `, ${text(times.selfShare)}${whose}`]);
+      [textOf(marked(times, times?.meanSelf ?? times?.self)) ?? '-',
+        times?.selfShare && `, ${textOf(times.selfShare)}${whose}`]);
   });
 }
 

@@ -27,7 +27,7 @@ function allColumnSets(state) {
   const device = column('Device', deviceTotal,
     (entry) => textOf(deviceTotal(entry)) ?? (state.clockOf(entry) === 'device' && '-'));
   const host = column('Host', (entry) => state.totalOf(entry, 'host'));
-  const share = scaled((entry) => times(entry)?.share);
+  const share = (entry) => times(entry)?.share;
   const shareBar = (entry) => share(entry) && html('div',
     { class: 'share', style: `--share:${valueOf(share(entry))}%` }, textOf(share(entry)));
   const perCall = (heading) => column(heading, (entry) => times(entry)?.[heading.toLowerCase()]);

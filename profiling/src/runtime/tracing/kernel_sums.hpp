@@ -3,8 +3,8 @@
 #include <functional>
 #include <laptime/profiling/profiler.hpp>
 
-#include "runtime/call_tags.hpp"
-#include "runtime/tracer.hpp"
+#include "runtime/tracing/call_tags.hpp"
+#include "runtime/tracing/tracer.hpp"
 
 namespace laptime::detail {
 struct SnapshotRequest;
@@ -32,8 +32,10 @@ LAPTIME_EXPORT void read_at_exit() noexcept;
 
 // For the runtime.
 
-/// Starts or stops the recording; what was recorded stays. A failure becomes a warning.
-void record(const std::shared_ptr<ProfilerState>& profiler, bool is_wanted);
+/// A failure becomes a warning.
+void start_recording(const std::shared_ptr<ProfilerState>& profiler);
+/// What was recorded stays.
+void stop_recording(ProfilerState& profiler);
 bool is_recording(const ProfilerState& profiler) noexcept;
 void reset(const ProfilerState& profiler) noexcept;
 void remove(const ProfilerState& profiler) noexcept;

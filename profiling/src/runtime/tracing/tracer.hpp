@@ -2,7 +2,7 @@
 
 #include <laptime/profiling/error.hpp>
 
-#include "runtime/activity_log.hpp"
+#include "runtime/tracing/activity_log.hpp"
 
 namespace laptime::detail {
 

@@ -1,4 +1,4 @@
-#include "runtime/listeners/running_logs.hpp"
+#include "runtime/tracing/running_logs.hpp"
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,8 +10,7 @@
 #include "runtime/listeners/markers.hpp"
 #include "runtime/runtime.hpp"
 
-namespace laptime::detail {
-namespace running_logs {
+namespace laptime::detail::running_logs {
 namespace {
 
 struct Registry {
@@ -89,10 +88,4 @@ void restart_in_child() noexcept {
   if (Registry* inherited = registry_once.if_made()) abandon(*inherited);
 }
 
-}  // namespace running_logs
-
-TraceOnlyRange::TraceOnlyRange(std::string_view name) noexcept : key_(running_logs::push(name)) {}
-
-TraceOnlyRange::~TraceOnlyRange() { running_logs::pop(key_); }
-
-}  // namespace laptime::detail
+}  // namespace laptime::detail::running_logs

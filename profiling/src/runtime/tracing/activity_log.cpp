@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <laptime/profiling/profiler.hpp>
-#include <unordered_set>
 
 #include "engine/host_clock.hpp"
 #include "model/activity/attribution.hpp"
-#include "runtime/activity_log.hpp"
-#include "runtime/listeners/running_logs.hpp"
+#include "runtime/tracing/activity_log.hpp"
+#include "runtime/tracing/running_logs.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -23,26 +22,39 @@ bool precedes(const ActivityRecord& left, const ActivityRecord& right) {
                                          : left.end_ns > right.end_ns;
 }
 
-/// Moves into `activity` the records that belong to its time, and that its options ask for.
-void take_records(std::deque<ActivityRecord>& records, Activity& activity) {
+/// The driver's calls that serve a hidden one are hidden too. The records must be in order.
+void hide_inner_calls(std::deque<ActivityRecord>& records) {
+  std::unordered_map<std::uint32_t, std::int64_t> hidden_until_ns;  // By thread.
+  for (ActivityRecord& call : records) {
+    if (section_of(call.kind) != ActivitySection::host) continue;
+    std::int64_t& until_ns = hidden_until_ns.try_emplace(call.thread, call.start_ns).first->second;
+    call.housekeeping |= call.start_ns < until_ns;
+    if (call.housekeeping) until_ns = std::max(until_ns, call.end_ns);
+  }
+}
+
+/// Moves into `activity` the records that belong to its time, and that its options ask for. Gives
+/// the calls of that time, hidden ones included, since those launch work too.
+Launches take_records(std::deque<ActivityRecord>& records, Activity& activity) {
   const auto is_in_time = [end_ns = activity.duration_ns](const ActivityRecord& record) {
     return record.end_ns >= 0 && record.start_ns <= end_ns;
   };
-  // Device times are only interpolated onto the host's clock, so the call decides where it can.
-  std::unordered_set<std::uint32_t> calls;
+  Launches launches;
   for (const ActivityRecord& record : records) {
     const bool is_call = section_of(record.kind) == ActivitySection::host;
-    if (is_call && is_in_time(record)) calls.insert(record.id);
+    if (is_call && is_in_time(record)) launches.note_call(record);
   }
   activity.records.reserve(records.size());  // Growing would hold them twice.
   for (; !records.empty(); records.pop_front()) {
     ActivityRecord& record = records.front();
     const bool is_device_work = section_of(record.kind) == ActivitySection::device;
-    if (!is_in_time(record) && !(is_device_work && calls.count(record.id) > 0)) continue;
+    // Device times are only interpolated onto the host's clock, so the call decides where it can.
+    if (!is_in_time(record) && !(is_device_work && launches.find(record.id) != nullptr)) continue;
     if (record.housekeeping && !activity.options.raw) continue;
     if (is_device_work) activity.duration_ns = std::max(activity.duration_ns, record.end_ns);
     activity.records.push_back(std::move(record));
   }
+  return launches;
 }
 
 /// The vendor's IDs count every call of the process.
@@ -178,8 +190,9 @@ Activity ActivityLog::finish() {
     record.end_ns -= begin_.own_ns;
   }
   std::stable_sort(records_.begin(), records_.end(), precedes);
-  take_records(records_, activity);
-  attribute_device_work(activity);
+  hide_inner_calls(records_);
+  const Launches launches = take_records(records_, activity);
+  attribute_device_work(activity, launches);
   if (!options_.raw) number_from_one(activity.records);
   return activity;
 }

@@ -1,4 +1,4 @@
-#include "runtime/kernel_sums.hpp"
+#include "runtime/tracing/kernel_sums.hpp"
 
 #include <fmt/format.h>
 
@@ -6,11 +6,11 @@
 
 #include "engine/forks.hpp"
 #include "model/caller_state.hpp"
-#include "runtime/kernel_tree.hpp"
 #include "runtime/listeners/markers.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/saving/handler_exit.hpp"
 #include "runtime/this_thread.hpp"
+#include "runtime/tracing/kernel_tree.hpp"
 
 namespace laptime::detail {
 
@@ -140,6 +140,19 @@ void note_other_profiler_inside(ProfilerState& profiler) {
   });
 }
 
+/// Only a thread itself can take a tag, so one that is already inside a region has none.
+void note_threads_inside_regions(ProfilerState& profiler) {
+  std::uint64_t threads = 0;
+  const ExecutorProfile now = profiler.snapshot({false, false, {}, nullptr});
+  for (const Region& outermost : now.regions) threads += outermost.open_calls;
+  Recorder* const own = this_thread::find_recorder(profiler);
+  if (threads <= (own != nullptr && own->innermost().recorded != 0 ? 1U : 0U)) return;
+  with_books([&](Books& books) {
+    Account* const account = books.find(profiler);
+    if (account != nullptr && account->tracer != nullptr) account->tree.note_missed_thread();
+  });
+}
+
 void start(const std::shared_ptr<ProfilerState>& profiler) {
   std::shared_ptr<Tracer> tracer;
   std::string failure;
@@ -201,7 +214,7 @@ void add(CallTag tag, const ActivityRecord& work) noexcept {
     });
     if (found == books.sites.end()) return;
     const TaggedSite& tagged = found->second;
-    if (tagged.site == nullptr) return tagged.tree->note_loss_by_reset();
+    if (tagged.site == nullptr) return tagged.tree->note_missed_thread();
     tagged.tree->add(*tagged.site, work);
   });
 }
@@ -225,14 +238,18 @@ void read_at_exit() noexcept try {
   count_lost(1);
 }
 
-void record(const std::shared_ptr<ProfilerState>& profiler, bool is_wanted) {
-  if (is_wanted == is_recording(*profiler)) return;
-  if (is_wanted) {
-    start(profiler);
-  } else {
-    profiler->read_pending();
-    stop(*profiler);
-  }
+void start_recording(const std::shared_ptr<ProfilerState>& profiler) {
+  if (is_recording(*profiler)) return;
+  start(profiler);
+  // Without a stream to time, a region's device time comes from its kernels, so it would be low.
+  if (!profiler->is_asynchronous()) note_threads_inside_regions(*profiler);
+  follow_thread();
+}
+
+void stop_recording(ProfilerState& profiler) {
+  if (!is_recording(profiler)) return;
+  profiler.read_pending();
+  stop(profiler);
   follow_thread();
 }
 
@@ -285,6 +302,7 @@ void follow_thread(bool has_just_opened) noexcept try {
   }
   hold_tag(*innermost, has_just_opened && latest == thread_state.last_token);
   has_tag = held_tag != untagged && tags->push(held_tag);
+  if (held_tag != untagged && !has_tag) count_lost(1);
 } catch (const std::bad_alloc&) {
   count_lost(1);
 }
@@ -304,6 +322,7 @@ ExecutorProfile snapshot(ProfilerState& profiler, const SnapshotRequest& request
     account->tree.add_to(executor, request.has_read_device || account->tracer == nullptr);
     if (warnings.empty()) warnings = account->warnings;
     if (!account->failure.empty()) warnings.push_back(account->failure);
+    executor.kernels_complete &= warnings.empty();
   }
   executor.warnings.insert(executor.warnings.end(), warnings.begin(), warnings.end());
   return executor;

@@ -21,15 +21,18 @@ class KernelTree {
     std::uint32_t tag = 0;
     std::uint64_t openings = 0;
     std::vector<KernelTimes> kernels;
-    IntervalUnion busy;            ///< Its descendants' work included, like all below.
-    std::optional<Stream> stream;  ///< That of the first work in `busy`.
+    IntervalUnion busy;              ///< Its descendants' work included, like all below.
+    IntervalUnion busy_in_children;  ///< Only without spans.
+    std::optional<Stream> stream;    ///< That of the first work in `busy`.
     bool has_several_streams = false;
     std::set<Stream> streams_of_other_lanes;
     bool has_loss = false;
     bool held_other_profiler = false;  ///< Whose regions took the kernels meanwhile.
 
-    /// Work on one stream does not overlap.
-    bool may_count_twice() const noexcept { return has_several_streams && busy.may_count_twice(); }
+    /// Work on one stream overlaps only within one launch of a graph, whose records come together.
+    bool may_count_twice() const noexcept {
+      return has_several_streams && (busy.may_count_twice() || busy_in_children.may_count_twice());
+    }
   };
 
   /// Without `has_spans`, regions on no lane take their device time from their kernels, and work
@@ -45,15 +48,15 @@ class KernelTree {
   void add(Site& site, const ActivityRecord& work) noexcept;
   /// Call it for all of the process's work, whoever launched it.
   void note_launcher(const ActivityRecord& work) noexcept;
-  /// For work that bears the tag of a site which clear() removed.
-  void note_loss_by_reset() noexcept { has_loss_by_reset_ = true; }
+  /// For a thread that is inside a region, but has no tag or one of a site that clear() removed.
+  void note_missed_thread() noexcept { has_missed_thread_ = true; }
   void count_lost(std::uint64_t records) noexcept { lost_anywhere_ += records; }
 
   void clear() noexcept {
     sites_.resize(1);
     root() = {};
     lost_in_sites_ = lost_anywhere_ = 0;
-    has_loss_by_reset_ = false;
+    has_missed_thread_ = false;
     launchers_.clear();
   }
 
@@ -69,7 +72,7 @@ class KernelTree {
   std::deque<Site> sites_{1};
   std::uint64_t lost_in_sites_ = 0;
   std::uint64_t lost_anywhere_ = 0;
-  bool has_loss_by_reset_ = false;
+  bool has_missed_thread_ = false;
   /// The one thread that launched on each stream; empty if several did.
   std::map<Stream, std::optional<std::uint32_t>> launchers_;
 };

@@ -1,4 +1,4 @@
-#include "runtime/kernel_tree.hpp"
+#include "runtime/tracing/kernel_tree.hpp"
 
 #include <fmt/format.h>
 
@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "model/kernels.hpp"
+#include "model/launch_records.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -40,6 +41,7 @@ void KernelTree::add(Site& site, const ActivityRecord& work) noexcept try {
       continue;
     }
     around->busy.add(work.start_ns, work.end_ns);
+    if (!has_spans_ && around != &site) around->busy_in_children.add(work.start_ns, work.end_ns);
     if (!around->stream) around->stream = stream;
     around->has_several_streams |= around->stream != stream;
   }
@@ -48,7 +50,6 @@ void KernelTree::add(Site& site, const ActivityRecord& work) noexcept try {
 }
 
 void KernelTree::note_launcher(const ActivityRecord& work) noexcept try {
-  if (work.thread == 0) return;
   const Stream stream{work.device, work.stream};
   if (launchers_.size() >= most_streams && launchers_.count(stream) == 0) return;
   auto& launcher = launchers_.try_emplace(stream, work.thread).first->second;
@@ -74,15 +75,13 @@ void KernelTree::describe(Region& region, const Site& site, bool is_complete) co
   region.kernels = site.kernels;
   sort_longest_first(region.kernels);
   region.busy_ms = to_ms(site.busy.covered_ns());
+  region.kernels_incomplete = !is_complete || site.has_loss;
   if (region.busy_ms == 0) return;
-  is_complete &= !site.has_loss && !site.may_count_twice();
+  is_complete = !region.kernels_incomplete && !site.may_count_twice();
   if (!has_spans_ && region.lane.empty()) {
     Times& times = region.device.emplace();
-    times.total_ms = times.self_ms = region.busy_ms;
-    for (const auto& [key, child] : site.children) {
-      if (child->parent == &site) times.self_ms -= to_ms(child->busy.covered_ns());
-    }
-    times.self_ms = std::max(times.self_ms, 0.0);
+    times.total_ms = region.busy_ms;
+    times.self_ms = std::max(region.busy_ms - to_ms(site.busy_in_children.covered_ns()), 0.0);
     times.estimated = !is_complete;
     if (!is_complete) times.error_ms = std::numeric_limits<double>::infinity();
   } else if (site.may_count_twice()) {
@@ -95,23 +94,26 @@ void KernelTree::describe(Region& region, const Site& site, bool is_complete) co
 }
 
 void KernelTree::add_to(ExecutorProfile& executor, bool is_current) const {
-  const bool is_complete = is_current && lost_anywhere_ == 0 && !has_loss_by_reset_;
+  const bool is_complete = is_current && lost_anywhere_ == 0 && !has_missed_thread_;
+  // Only `laptime run` records from start to end. A CUDA executor's owner can switch it at will.
+  executor.kernels_complete = !has_spans_ && is_complete && lost_in_sites_ == 0;
+  const Site never_tagged;
   std::vector<std::pair<std::vector<Region>*, const Site*>> lists{{&executor.regions, &sites_[0]}};
   while (!lists.empty()) {
     const auto [regions, parent] = lists.back();
     lists.pop_back();
     for (Region& region : *regions) {
-      const auto site = parent->children.find({region.lane, region.name});
-      if (site == parent->children.end()) continue;
-      describe(region, *site->second, is_complete);
+      const auto found = parent->children.find({region.lane, region.name});
+      const Site* const site = found != parent->children.end() ? found->second : &never_tagged;
+      describe(region, *site, is_complete);
       // The span would hold other threads' kernels, which are no idle time.
       if (executor.shared_stream) region.idle_ms.reset();
-      lists.emplace_back(&region.children, site->second);
+      lists.emplace_back(&region.children, site);
     }
   }
   if (!sites_[0].kernels.empty()) {
     Region& outside = executor.regions.emplace_back();
-    outside.name = "(kernels outside regions)";
+    outside.name = kernels_outside_regions;
     outside.calls = outside.timed_calls = 1;
     describe(outside, sites_[0], is_complete);
   }
@@ -126,10 +128,10 @@ void KernelTree::add_to(ExecutorProfile& executor, bool is_current) const {
         "Records of several streams came too far out of order to count their overlap once. Those "
         "regions have no busy time, or an estimated device time that may be too high.");
   }
-  if (has_loss_by_reset_) {
+  if (has_missed_thread_) {
     executor.warnings.emplace_back(
-        "Another thread was inside a region at the reset. Its kernels are missing until it next "
-        "opened or closed one, and no idle time is shown.");
+        "Another thread was inside a region at the reset, or as the recording began. That region "
+        "lacks its kernels until the thread next opened or closed one, and no idle time is shown.");
   }
   if (const std::uint64_t lost = lost_in_sites_ + lost_anywhere_; lost > 0) {
     executor.warnings.push_back(fmt::format(

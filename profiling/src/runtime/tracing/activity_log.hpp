@@ -77,22 +77,4 @@ class LAPTIME_EXPORT ActivityLog {
   std::uint64_t incomplete_ = 0;
 };
 
-/// A range that activity traces see, and no profile or other listener.
-class LAPTIME_EXPORT TraceOnlyRange {
- public:
-  explicit TraceOnlyRange(std::string_view name) noexcept;
-  TraceOnlyRange(const TraceOnlyRange&) = delete;
-  TraceOnlyRange& operator=(const TraceOnlyRange&) = delete;
-  ~TraceOnlyRange();
-
- private:
-  std::uint32_t key_;
-};
-
-/// Whether NVTX has already looked for its listener, in the binary that holds this library.
-LAPTIME_EXPORT bool nvtx_has_started() noexcept;
-
-/// Keeps laptime's regions out of NVTX, for when its listener is the tracer, which has them anyway.
-LAPTIME_EXPORT void withhold_regions_from_nvtx() noexcept;
-
 }  // namespace laptime::detail
