@@ -151,11 +151,44 @@ TEST(RunProcessTests, RanksGetTheirOwnFilesAndOnlyTheFirstPrints) {
   }
 }
 
+// mpirun kills the other ranks, saved or not, as soon as it sees one die.
+TEST(RunProcessTests, ARankThatIsStoppedOutlivesItsSaveAndAloneIsReportedAsSuch) {
+  const Scratch folder;
+  const Outcome stopped =
+      run(folder, std::string("OMPI_COMM_WORLD_SIZE=3 OMPI_COMM_WORLD_RANK=1 laptime run -o "
+                              "job.json -- process_subject wait & ") +
+                      once_ready + "kill $!; wait $!");
+  EXPECT_EQ(stopped.status, 128 + SIGTERM);
+  EXPECT_GE(age_ms(folder / "job.rank1.json"), 400);
+  EXPECT_TRUE(contains(run(folder, "laptime report job.rank1.json").err, "cover 1 of 3 ranks"));
+}
+
+TEST(RunProcessTests, ARankOfALauncherInsideTheCommandWaitsForTheOthersItself) {
+  const Scratch folder;
+  const Outcome stopped =
+      run(folder, std::string("laptime run -- sh -c 'OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_RANK=1 "
+                              "process_subject wait & ") +
+                      once_ready + "touch told; kill $!; wait $!; touch died'");
+  EXPECT_TRUE(contains(stopped.err, "ddot 3"));
+  EXPECT_GE(age_ms(folder / "told") - age_ms(folder / "died"), 400);
+}
+
 TEST(RunProcessTests, ALinkedLaptimeIsSwitchedOnAndMerged) {
   const Profiled result = profiled("laptime_linking_subject");
   EXPECT_EQ(result.status, 0) << result.err;
   EXPECT_EQ(result.sum("own region").calls, 1U);
   EXPECT_EQ(result.sum("ddot").calls, 1U);
+}
+
+TEST(RunProcessTests, AnUnusableTmpdirIsNamedAndTheCommandDoesNotStart) {
+  const Scratch folder;
+  for (const std::string name : {"missing", "a,b"}) {
+    const Outcome result =
+        run(folder, "mkdir -p a,b; TMPDIR=$PWD/" + name + " laptime run -- echo started");
+    EXPECT_NE(result.status, 0) << name;
+    EXPECT_EQ(result.out, "") << name;
+    EXPECT_TRUE(contains(result.err, "TMPDIR"));
+  }
 }
 
 TEST(RunProcessTests, ATraceHasEachCallAndNoTemporaryFileStays) {

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <laptime/profiling/annotations.hpp>
 #include <laptime/profiling/autosave.hpp>
+#include <laptime/profiling/detail/thread_state.hpp>
 #include <thread>
 
 #include "scenario.hpp"
@@ -35,6 +36,26 @@ std::size_t thread_count() {
 int until_signalled() {
   Profiler profiler(host("job"));
   step_until_signalled(profiler, std::stoi(argument()));
+}
+
+/// Much of this loop's time is spent moving the thread's figures, which cannot be read meanwhile.
+int terminated_while_reshaping() {
+  Profiler profiler(host("job"));
+  record(profiler, "step");
+  signal_later(SIGTERM, 5);
+  for (;;) {
+    record(profiler, "step");
+    profiler.reset();
+  }
+}
+
+int stuck_while_reshaping() {
+  Profiler profiler(host("job"));
+  record(profiler, "step");
+  ++detail::thread_state.reshaping;
+  raise(SIGTERM);
+  alarm(20);
+  for (;;) sleep_ms(1);
 }
 
 int device_until_terminated() {
@@ -171,6 +192,23 @@ int terminated_while_forking() {
   for (;;) in_child([] { _exit(0); });
 }
 
+/// Succeeds once a forked worker dies without the wait for other ranks. It tries several, since a
+/// busy machine can delay any one of them.
+int workers_die_at_once() {
+  Profiler profiler(host("job"));
+  record(profiler, "step");
+  for (int worker = 0; worker < 20; ++worker) {
+    const auto begin = std::chrono::steady_clock::now();
+    const int status = in_child([&] {
+      record(profiler, "work");
+      raise(SIGTERM);
+    });
+    if (!WIFSIGNALED(status)) return 1;
+    if (std::chrono::steady_clock::now() - begin < std::chrono::milliseconds(400)) return 0;
+  }
+  return 2;
+}
+
 int interleaved_spans() {
   Profiler profiler(host("job"));
   Span first = profiler.span("first");
@@ -246,6 +284,8 @@ int busy_while_saved() {
 
 Scenarios long_jobs() {
   return {{"until_signalled", until_signalled},
+          {"terminated_while_reshaping", terminated_while_reshaping},
+          {"stuck_while_reshaping", stuck_while_reshaping},
           {"device_until_terminated", device_until_terminated},
           {"killed_after_a_save", killed_after_a_save},
           {"hung_in_driver", hung_in_driver},
@@ -257,6 +297,7 @@ Scenarios long_jobs() {
           {"autosave", autosave},
           {"autosaves_in_turn", autosaves_in_turn},
           {"terminated_while_forking", terminated_while_forking},
+          {"workers_die_at_once", workers_die_at_once},
           {"interleaved_spans", interleaved_spans},
           {"timer_only", timer_only},
           {"macros_only", macros_only},

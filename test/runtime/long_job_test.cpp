@@ -36,6 +36,34 @@ TEST_F(LongJobTests, AJobIsSavedAndThenDiesOfTheSameSignal) {
   }
 }
 
+TEST_F(LongJobTests, ASignalLetsAThreadFinishMovingItsFigures) {
+  for (int trial = 0; trial < 20; ++trial) {
+    ASSERT_EQ(play("terminated_while_reshaping").status, 128 + SIGTERM);
+    ASSERT_FALSE(contains(warnings_of(saved()), "stayed inside the profiler"));
+    run(folder, "rm run.json");
+  }
+}
+
+TEST_F(LongJobTests, AThreadThatNeverFinishesMovingItsFiguresDoesNotKeepTheJobAlive) {
+  EXPECT_EQ(play("stuck_while_reshaping").status, 128 + SIGTERM);
+  EXPECT_EQ(run_of(saved()).ended, "SIGTERM");
+}
+
+// mpirun kills the other ranks, saved or not, as soon as it sees one die.
+TEST_F(LongJobTests, ARankOutlivesItsLastSave) {
+  const Outcome outcome = play("until_signalled " + std::to_string(SIGTERM),
+                               "OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_RANK=1 "
+                               "LAPTIME_PROFILE=run.json env --default-signal");
+  EXPECT_EQ(outcome.status, 128 + SIGTERM);
+  EXPECT_GE(age_ms(folder / "run.rank1.json"), 400);
+}
+
+// No launcher watches a forked worker, and a pool that stops its workers would be held up.
+TEST_F(LongJobTests, ARanksForkedWorkerDoesNotWaitForOtherRanks) {
+  EXPECT_EQ(play("workers_die_at_once", "OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_RANK=1").status, 0);
+  EXPECT_GE(calls_in_all_files("work"), 1U);
+}
+
 TEST_F(LongJobTests, AThreadThatIsStoppedInTheDriverIsStillRead) {
   EXPECT_EQ(play("device_until_terminated", "LAPTIME_PROFILE=run.json,run.trace.json").status,
             128 + SIGTERM);

@@ -109,6 +109,10 @@ int two_plugins() {
   long in_a = 0;
   long in_b = 0;
   for (int call = 1; call < 1000; ++call) in_a = works[0]("a"), in_b = works[1]("b");
+  if (std::getenv("RESHAPING") != nullptr) {
+    void* const first = dlopen((argument() + "a.so").c_str(), RTLD_NOW | RTLD_NOLOAD);
+    reinterpret_cast<void (*)()>(dlsym(first, "stay_reshaping"))();
+  }
   if (std::getenv("KILL") != nullptr) raise(SIGTERM);
   return in_a == 1000 && in_b == 1000 ? 0 : 1;
 }

@@ -93,7 +93,7 @@ TEST_F(ProcessTests, TorchrunsRankCountsOnlyBesideItsCompanions) {
 #if LAPTIME_HAS_PLUGINS
 TEST_F(ProcessTests, CopiesOfTheLibraryKeepTheirOwnCallsAndReports) {
   for (const char* visibility : {"default", "hidden"}) {
-    for (const char* ending : {"", "KILL=1"}) {
+    for (const char* ending : {"", "KILL=1", "KILL=1 RESHAPING=1"}) {
       SCOPED_TRACE(std::string(visibility) + ' ' + ending);
       const std::string plugins = (program_folder() / "plugins" / visibility).string() + '_';
       EXPECT_EQ(play("two_plugins " + plugins, ending).status, *ending == 0 ? 0 : 128 + SIGTERM);
@@ -102,6 +102,24 @@ TEST_F(ProcessTests, CopiesOfTheLibraryKeepTheirOwnCallsAndReports) {
       EXPECT_EQ(calls_in_all_files("b"), 1000U);
     }
   }
+}
+
+// The launcher's SIGKILL may come during the wait, so no copy may be left to save after it.
+TEST_F(ProcessTests, AllCopiesInARankSaveBeforeItWaitsForTheOthers) {
+  const std::string plugins = program_folder() / "plugins" / "hidden_";
+  const char* rank = "KILL=1 OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_RANK=1";
+  bool saved_together = false;
+  for (int trial = 0; trial < 10 && !saved_together; ++trial) {  // A busy machine can delay a save.
+    run(folder, "rm -f *");
+    ASSERT_EQ(play("two_plugins " + plugins, rank).status, 128 + SIGTERM);
+    std::vector<double> ages_ms;
+    for (const std::string& file : files()) ages_ms.push_back(age_ms(folder / file));
+    ASSERT_GE(ages_ms.size(), 2U);
+    std::sort(ages_ms.begin(), ages_ms.end());
+    EXPECT_GE(ages_ms.front(), 400);
+    saved_together = ages_ms.back() - ages_ms.front() < 400;
+  }
+  EXPECT_TRUE(saved_together);
 }
 #endif
 

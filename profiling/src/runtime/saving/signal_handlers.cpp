@@ -1,13 +1,16 @@
 #include "runtime/saving/signal_handlers.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
+#include <ctime>
 
 #include "model/caller_state.hpp"
 #include "model/text.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/this_thread.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -47,6 +50,26 @@ bool has_handler(int signal, void (*handler)(int)) noexcept {
   return sigaction(signal, nullptr, &current) == 0 && current.sa_handler == handler;
 }
 
+constexpr int most_postponements = 100;
+std::atomic<int> postponements{0};
+
+/// While a thread grows or clears one of the profiler's containers, its regions cannot be read, so
+/// stopping it now would lose them all. This asks Linux to send the signal again in a millisecond,
+/// and says whether it will. To the program, the signal merely comes that much later.
+bool postpone_if_reshaping(int signal) noexcept {
+  const ThreadState* const own = this_thread::registered_state();
+  if (own == nullptr || own->reshaping == 0 || postponements++ >= most_postponements) return false;
+  sigevent again{};
+  again.sigev_notify = SIGEV_SIGNAL;
+  again.sigev_signo = signal;
+  itimerspec once{};
+  once.it_value.tv_nsec = 1'000'000;
+  int timer = 0;  // Never deleted, since the process is about to end.
+  // The C library's timer_create() is not promised to be safe in a handler.
+  return syscall(SYS_timer_create, CLOCK_MONOTONIC, &again, &timer) == 0 &&
+         syscall(SYS_timer_settime, timer, 0, &once, nullptr) == 0;
+}
+
 /// Lets the earlier action have the signal, which ends the process.
 [[noreturn]] void die_of(int signal, const struct sigaction& before) noexcept {
   sigaction(signal, &before, nullptr);
@@ -54,6 +77,11 @@ bool has_handler(int signal, void (*handler)(int)) noexcept {
   sigemptyset(&only);
   sigaddset(&only, signal);
   pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+  // Another copy of the library may postpone the signal, but this thread will never go on. So use
+  // up that copy's postponements, after which it saves what it can.
+  for (int turn = 0; SignalHandlers::is_laptimes(before) && turn < most_postponements; ++turn) {
+    raise(signal);
+  }
   for (;;) {
     raise(signal);
     std::signal(signal, SIG_DFL);  // In case another thread has set a handler in the meantime.
@@ -132,7 +160,10 @@ void SignalHandlers::handle(int signal) {
     if (is_laptimes(taken.before)) taken.before.sa_handler(signal);
     return;
   }
+  if (can_save && postpone_if_reshaping(signal)) return;
   if (can_save) saver.end_while_stopped(signal);
+  // Other copies of the library get the signal next, and must save before anyone waits.
+  if (can_save && !is_laptimes(taken.before)) saver.wait_for_other_ranks();
   die_of(signal, taken.before);
 }
 
