@@ -92,7 +92,20 @@ if(LAPTIME_WITH_HIP)
 endif()
 
 set(missing "")
-if(LAPTIME_MPI)
+# Debian's MPI runtime brings mpicxx without the headers, and FindMPI then stops the configuration.
+string(CONCAT chosen_mpi "" ${MPI_HOME} ${MPI_ROOT} ${MPI_EXECUTABLE_SUFFIX} ${MPIEXEC_EXECUTABLE}
+       $ENV{MPI_HOME} $ENV{MPI_ROOT} $ENV{I_MPI_ROOT})
+if(LAPTIME_MPI STREQUAL "AUTO" AND NOT MPI_CXX_COMPILER AND NOT chosen_mpi)
+  find_program(laptime_mpi_wrapper mpicxx NO_CACHE)
+  if(laptime_mpi_wrapper)
+    execute_process(COMMAND ${laptime_mpi_wrapper} -E -xc++ -include mpi.h /dev/null
+                    RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+    if(failed)
+      set(missing "the mpi.h of ${laptime_mpi_wrapper}")
+    endif()
+  endif()
+endif()
+if(LAPTIME_MPI AND NOT missing)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI QUIET COMPONENTS CXX)
   if(NOT MPI_CXX_FOUND)
