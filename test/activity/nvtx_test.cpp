@@ -1,5 +1,6 @@
 // The application's own NVTX calls. NVTX picks its listener once, so each test has a process.
 
+#include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
 
 #include <cstdlib>
@@ -68,6 +69,7 @@ TEST_P(NvtxActivityTests, PreparingTooLateIsRefused) {
 TEST_P(NvtxActivityTests, AnotherListenerIsLeftInPlace) {
   if (!runs_alone("NVTX_INJECTION64_PATH=./other.so")) return;
   EXPECT_FALSE(prepare_activity_tracing());
+  EXPECT_STREQ(dlerror(), nullptr);
   EXPECT_STREQ(std::getenv("NVTX_INJECTION64_PATH"), "./other.so");
   expect_not_collected("NVTX_INJECTION64_PATH names another listener");
 }

@@ -7,9 +7,13 @@
 #include "ranges/kept_text.hpp"
 #include "ranges/nested.hpp"
 #include "ranges/overlapping.hpp"
+#include "runtime/tracing/nvtx_relay.hpp"
+#include "session/session.hpp"
 
 namespace laptime::attach::nvtx {
 namespace {
+
+using detail::NvtxCall;
 
 /// The handles of domains and of registered strings. Null is the default domain.
 using Handle = const std::string*;
@@ -41,10 +45,11 @@ constexpr int no_depth = -2;
 
 const char owner_of_ranges = 0;
 std::atomic<std::uint64_t> last_range_id{0};
+std::atomic<detail::NvtxReceiver> trace_receiver{nullptr};
 
 std::string to_utf8(const wchar_t* wide) {
   std::string text;
-  for (; wide != nullptr && *wide != 0; ++wide) {
+  for (; *wide != 0; ++wide) {
     std::uint32_t code = std::char_traits<wchar_t>::to_int_type(*wide);
     if (code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) code = 0xFFFD;
     constexpr std::uint32_t first_bytes[]{0, 0xC0, 0xE0, 0xF0};
@@ -71,6 +76,7 @@ class Message {
   Message(const Message&) = delete;
   Message& operator=(const Message&) = delete;
 
+  /// A zero follows it, unless its data() is null.
   std::string_view text() const noexcept { return text_; }
 
   /// "domain:text", as Nsight Systems writes it.
@@ -83,10 +89,12 @@ class Message {
   }
 
  private:
-  void read(const char* text) noexcept { text_ = RegionName(text).text(); }
+  void read(const char* text) noexcept {
+    if (text != nullptr) text_ = text;
+  }
 
   void read(const wchar_t* text) noexcept try {
-    text_ = made_ = to_utf8(text);
+    if (text != nullptr) text_ = made_ = to_utf8(text);
   } catch (const std::bad_alloc&) {
     // It stays empty.
   }
@@ -100,30 +108,48 @@ nested::Stack stack_of(Handle domain) noexcept {
   return {domain != nullptr ? static_cast<const void*>(domain) : &owner_of_ranges};
 }
 
+/// Hands the call to the program's own activity trace, if one is running and has asked for them.
+void relay(NvtxCall::Kind kind, std::uint64_t id, Handle domain, const char* name) noexcept {
+  const detail::NvtxReceiver receiver = trace_receiver;
+  if (receiver == nullptr) return;
+  profiler();  // Its start takes a millisecond, which must not count in the trace's first range.
+  const detail::KeptErrno kept;
+  const NvtxCall call{kind, id, domain != nullptr ? domain->c_str() : nullptr, name};
+  receiver(&call);
+}
+
 template <class Text>
 void mark_in(Handle domain, const Text* text) noexcept {
-  nested::mark(Message(text).name_in(domain));
+  Message message(text);
+  relay(NvtxCall::mark, 0, domain, message.text().data());
+  nested::mark(message.name_in(domain));
 }
 
 template <class Text>
 std::uint64_t start_in(Handle domain, const Text* text) noexcept {
   const std::uint64_t id = ++last_range_id;
-  overlapping::start(&owner_of_ranges, id, Message(text).name_in(domain));
+  Message message(text);
+  relay(NvtxCall::start, id, domain, message.text().data());
+  overlapping::start(&owner_of_ranges, id, message.name_in(domain));
   return id;
 }
 
-void end_in(Handle /*domain*/, std::uint64_t id) noexcept {
+void end_in(Handle domain, std::uint64_t id) noexcept {
   overlapping::end(&owner_of_ranges, id);
+  relay(NvtxCall::end, id, domain, nullptr);
 }
 
 template <class Text>
 int push_in(Handle domain, const Text* text) noexcept {
-  nested::push(stack_of(domain), Message(text).name_in(domain));
+  Message message(text);
+  relay(NvtxCall::push, 0, domain, message.text().data());
+  nested::push(stack_of(domain), message.name_in(domain));
   return no_depth;
 }
 
 int pop_in(Handle domain) noexcept {
   nested::pop_or_warn(stack_of(domain));
+  relay(NvtxCall::pop, 0, domain, nullptr);
   return no_depth;
 }
 
@@ -191,6 +217,11 @@ bool listen(const CallbackTables& tables) {
 }
 
 }  // namespace
+
+extern "C" [[gnu::visibility("default")]] detail::SetNvtxReceiver laptime_attach_relay_nvtx;
+void laptime_attach_relay_nvtx(detail::NvtxReceiver receiver) noexcept {
+  trace_receiver = receiver;
+}
 
 /// Called once for each library of the program that uses NVTX.
 extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(

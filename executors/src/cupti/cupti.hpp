@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "runtime/tracing/nvtx_relay.hpp"
 #include "runtime/tracing/tracer.hpp"
 
 /// What laptime gets from CUPTI. This header needs none of CUPTI's own.
@@ -20,6 +21,9 @@ bool listen_to_nvtx();
 
 /// Why the application's NVTX calls do not reach CUPTI; empty if they do.
 std::string why_not_nvtx_listener();
+
+/// The listener of `laptime run`, if listen_to_nvtx() has asked to share it; else null.
+SetNvtxReceiver* shared_nvtx_listener();
 
 /// Its version and path. It subscribes for a moment, to see that it can. Throws TracingUnavailable.
 LAPTIME_EXPORT std::string describe_library();

@@ -12,6 +12,7 @@
 
 #include "model/text.hpp"
 #include "runtime/tracing/kernel_sums.hpp"
+#include "runtime/tracing/nvtx_relay.hpp"
 
 namespace laptime::detail::cupti {
 namespace {
@@ -238,20 +239,13 @@ void Decoder::add_marker(const CUpti_ActivityMarker2& marker) {
   if ((marker.flags & CUPTI_ACTIVITY_FLAG_MARKER_END) != 0) {
     return log->close_range_later(key, time_ns);
   }
-  ActivityRecord record;
-  record.from_nvtx = true;
-  record.name = marker.name != nullptr ? marker.name : "[unnamed]";
-  if (!domain.empty()) record.name = fmt::format("{}.{}", domain, record.name);
-  record.start_ns = record.end_ns = time_ns;
-  if (marker.objectKind == CUPTI_ACTIVITY_OBJECT_THREAD) {
-    record.thread = marker.objectId.pt.threadId;
-  }
+  const std::uint32_t thread =
+      marker.objectKind == CUPTI_ACTIVITY_OBJECT_THREAD ? marker.objectId.pt.threadId : 0;
   if ((marker.flags & CUPTI_ACTIVITY_FLAG_MARKER_START) != 0) {
-    record.kind = ActivityKind::range;
-    log->open_range(key, std::move(record));
+    log->open_range(key,
+                    nvtx_record(ActivityKind::range, marker.domain, marker.name, thread, time_ns));
   } else if ((marker.flags & CUPTI_ACTIVITY_FLAG_MARKER_INSTANTANEOUS) != 0) {
-    record.kind = ActivityKind::mark;
-    log->add(std::move(record));
+    log->add(nvtx_record(ActivityKind::mark, marker.domain, marker.name, thread, time_ns));
   }
 }
 

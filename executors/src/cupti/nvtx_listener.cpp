@@ -7,11 +7,14 @@
 #include "cupti/cupti.hpp"
 #include "cupti/library.hpp"
 #include "runtime/listeners/markers.hpp"
+#include "runtime/symbols.hpp"
 
 namespace laptime::detail::cupti {
 namespace {
 
 constexpr const char* listener_variable = "NVTX_INJECTION64_PATH";
+/// A variable like the other, so that it too reaches child processes and other copies of laptime.
+constexpr const char* sharing_variable = "LAPTIME_RUN_SHARE_NVTX";
 
 std::atomic<const char*> refusal{"call laptime::prepare_activity_tracing() at the top of main"};
 
@@ -20,11 +23,21 @@ std::string named_listener() {
   return path != nullptr ? path : "";
 }
 
-bool is_named(const Library& cupti) {
+bool is_named(const std::filesystem::path& listener) {
   const std::filesystem::path named = named_listener();
   std::error_code missing;
-  return std::filesystem::equivalent(named, cupti.path, missing) ||
-         (!named.empty() && named == std::filesystem::path(cupti.path).filename());
+  return std::filesystem::equivalent(named, listener, missing) ||
+         (!named.empty() && named == listener.filename());
+}
+
+/// Null unless the program runs under `laptime run`, and that is NVTX's listener.
+SetNvtxReceiver* find_runs_listener() {
+  SetNvtxReceiver* found = nullptr;
+  Dl_info place{};
+  const bool is_loaded = find_symbol(RTLD_DEFAULT, set_nvtx_receiver_name, found) &&
+                         dladdr(reinterpret_cast<void*>(found), &place) != 0;
+  dlerror();  // The program must not find a failed search there.
+  return is_loaded && is_named(place.dli_fname) ? found : nullptr;
 }
 
 void name_as_listener(const Library& cupti) {
@@ -38,15 +51,20 @@ void name_as_listener(const Library& cupti) {
 }  // namespace
 
 std::string why_not_nvtx_listener() {
-  if (is_named(library())) return {};
+  if (is_named(library().path)) return {};
   const std::string other = named_listener();
-  if (!other.empty()) return fmt::format("{} names another listener, {}", listener_variable, other);
-  return refusal.load();
+  if (other.empty() || find_runs_listener() != nullptr) return refusal.load();
+  return fmt::format("{} names another listener, {}", listener_variable, other);
+}
+
+SetNvtxReceiver* shared_nvtx_listener() {
+  return std::getenv(sharing_variable) != nullptr ? find_runs_listener() : nullptr;
 }
 
 bool listen_to_nvtx() {
   try {
     const Library& cupti = safe_library();
+    if (find_runs_listener() != nullptr) return setenv(sharing_variable, "1", 0) == 0;
     if (named_listener().empty()) name_as_listener(cupti);
     if (!why_not_nvtx_listener().empty()) return false;
     markers::withhold_from_nvtx();

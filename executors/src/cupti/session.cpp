@@ -198,7 +198,11 @@ class Share final : public Tracer {
     } else if (log_ != nullptr) {
       shield_([&] { shared_.deliver(); });  // Earlier records must not take the log's room.
     }
-    nvtx_unavailable_ = shared_.nvtx_unavailable;
+    if (SetNvtxReceiver* const listener = log_ != nullptr ? shared_nvtx_listener() : nullptr) {
+      nvtx_relay_.emplace(*listener, *log_, read_clock);
+    } else {
+      nvtx_unavailable_ = shared_.nvtx_unavailable;
+    }
     direct_records(log_);
   }
 
@@ -226,6 +230,7 @@ class Share final : public Tracer {
  private:
   void leave() noexcept {
     is_running_ = false;
+    nvtx_relay_.reset();
     was_too_late_ = !may_call();
     if (was_too_late_ && log_ != nullptr) log_->count_lost(0, 1);
     const bool is_last = --shared_.tracers == 0;
@@ -245,6 +250,7 @@ class Share final : public Tracer {
   Subscription& shared_ = Subscription::instance();
   ActivityLog* log_;
   Shield shield_;
+  std::optional<NvtxRelay> nvtx_relay_;
   std::string nvtx_unavailable_;
   bool is_running_ = false;
   std::atomic<bool> was_too_late_{false};

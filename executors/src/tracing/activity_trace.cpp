@@ -34,9 +34,10 @@ class RunningTrace {
   RunningTrace& operator=(const RunningTrace&) = delete;
 
   /// A forked child leaks the tracer, which would call CUPTI, and the log, which another of the
-  /// parent's threads may have been changing.
+  /// parent's threads may have been changing. So does an exit from a signal handler that has
+  /// interrupted laptime, since this thread may hold their locks.
   ~RunningTrace() {
-    if (!is_inherited()) return;
+    if (!is_inherited() && !is_reentered()) return;
     [[maybe_unused]] const Tracer* leaked_tracer = tracer_.release();
     [[maybe_unused]] const ActivityLog* leaked_log = log_.release();
   }

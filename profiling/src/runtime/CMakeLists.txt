@@ -29,5 +29,6 @@ target_sources(laptime_profiling PRIVATE
   tracing/activity_log.cpp
   tracing/kernel_sums.cpp
   tracing/kernel_tree.cpp
+  tracing/nvtx_relay.cpp
   tracing/running_logs.cpp
   unowned_regions.cpp)

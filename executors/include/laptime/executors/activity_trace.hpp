@@ -93,6 +93,7 @@ decltype(auto) profile_external(Executor& executor, Callable&& work) {
 
 /// Names CUPTI as NVTX's listener, so that traces get the application's own NVTX calls too.
 /// It sets NVTX_INJECTION64_PATH: call it at the top of main, before any thread or NVTX call.
+/// Under `laptime run`, which is the listener already, traces get the calls from that instead.
 /// False if it could not be done, or not safely; reports then say why.
 LAPTIME_EXPORT bool prepare_activity_tracing();
 

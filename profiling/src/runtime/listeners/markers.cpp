@@ -8,6 +8,7 @@
 #include "runtime/listeners/nvtx.hpp"
 #include "runtime/listeners/roctx.hpp"
 #include "runtime/tracing/kernel_sums.hpp"
+#include "runtime/tracing/nvtx_relay.hpp"
 #include "runtime/tracing/running_logs.hpp"
 
 namespace laptime {
@@ -96,6 +97,7 @@ void look_for_listeners() { current_sinks(); }
 void restart_in_child() noexcept {
   nvtx::restart_in_child();
   running_logs::restart_in_child();
+  NvtxRelay::restart_in_child();
   kernel_sums::restart_in_child();
   tracing = 0;
   set_sink(tracing_sink, false);

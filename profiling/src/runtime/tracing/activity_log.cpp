@@ -81,7 +81,7 @@ void ActivityLog::begin(Clock clock) {
   host_clock::start();
   timeline_now();
   {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(lock_);
     records_.clear();
     open_ranges_.clear();
     late_ends_.clear();
@@ -122,12 +122,12 @@ ActivityRecord* ActivityLog::keep(ActivityRecord&& record, std::size_t extra_byt
 }
 
 void ActivityLog::add(ActivityRecord record) noexcept {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   keep(std::move(record), 0);
 }
 
 bool ActivityLog::open_range(std::uint64_t key, ActivityRecord range) noexcept {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   ActivityRecord* kept = keep(std::move(range), map_entry_bytes);
   if (kept == nullptr) return false;
   try {
@@ -141,7 +141,7 @@ bool ActivityLog::open_range(std::uint64_t key, ActivityRecord range) noexcept {
 }
 
 void ActivityLog::close_range(std::uint64_t key, std::int64_t end_ns) noexcept {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   const auto open = open_ranges_.find(key);
   if (open == open_ranges_.end() || end_ns <= 0) return;
   open->second->end_ns = std::max(end_ns, open->second->start_ns);
@@ -149,7 +149,7 @@ void ActivityLog::close_range(std::uint64_t key, std::int64_t end_ns) noexcept {
 }
 
 void ActivityLog::close_range_later(std::uint64_t key, std::int64_t end_ns) noexcept {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   try {
     if (take_room(sizeof key + sizeof end_ns)) late_ends_.emplace_back(key, end_ns);
   } catch (const std::bad_alloc&) {
@@ -158,19 +158,19 @@ void ActivityLog::close_range_later(std::uint64_t key, std::int64_t end_ns) noex
 }
 
 void ActivityLog::count_lost(std::uint64_t dropped, std::uint64_t incomplete) noexcept {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   dropped_ += dropped;
   incomplete_ += incomplete;
 }
 
 bool ActivityLog::is_half_full() noexcept {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   return bytes_ >= options_.memory_limit / 2 || dropped_ > 0;
 }
 
 Activity ActivityLog::finish() {
   for (const auto& [key, end_ns] : late_ends_) close_range(key, end_ns);
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   Activity activity;
   activity.options = options_;
   activity.duration_ns = std::max<std::int64_t>(end_.own_ns - begin_.own_ns, 0);

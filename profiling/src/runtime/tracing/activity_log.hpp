@@ -5,6 +5,8 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "engine/lock.hpp"
+
 namespace laptime {
 class Profiler;
 }
@@ -68,7 +70,7 @@ class LAPTIME_EXPORT ActivityLog {
   Clock clock_ = nullptr;
   Anchor begin_;
   Anchor end_;
-  std::mutex mutex_;  ///< Guards the members below.
+  Lock lock_;  ///< Guards the members below.
   std::deque<ActivityRecord> records_;
   std::unordered_map<std::uint64_t, ActivityRecord*> open_ranges_;
   std::deque<std::pair<std::uint64_t, std::int64_t>> late_ends_;
