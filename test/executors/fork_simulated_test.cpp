@@ -141,6 +141,16 @@ TEST_P(SimulatedForkTests, ARunningTraceStaysTheParents) {
   EXPECT_TRUE(contains(printed(trace->activity()), "in the parent"));
 }
 
+// Kernels are tied to ranges by this number, so the parent's would leave the child's ranges empty.
+TEST_P(SimulatedForkTests, AChildsTraceNumbersItsThreadAsTheSystemDoes) {
+  const auto expect_number_of_main_thread = [] {
+    const Activity activity = trace_activity(*HostExecutor::create(), [] { mark("here"); });
+    EXPECT_EQ(static_cast<pid_t>(activity.records.at(0).thread), getpid());
+  };
+  expect_number_of_main_thread();
+  EXPECT_TRUE(passes_in_child(expect_number_of_main_thread));
+}
+
 TEST_P(SimulatedForkTests, ClosingDoesNotWaitForAThreadThatTheChildDoesNotHave) {
   /// Holds its thread inside the runtime, and so inside the executor's call.
   struct Stall final : simulated::Observer {

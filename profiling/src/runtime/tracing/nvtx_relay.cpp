@@ -1,13 +1,12 @@
 #include "runtime/tracing/nvtx_relay.hpp"
 
 #include <fmt/format.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <map>
 
 #include "engine/forks.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/tracing/running_logs.hpp"
 
 namespace laptime::detail {
 namespace {
@@ -31,7 +30,7 @@ struct RelayTarget {
   }
 
   void add(const NvtxCall& call) {
-    thread_local const auto thread = static_cast<std::uint32_t>(syscall(SYS_gettid));
+    const std::uint32_t thread = running_logs::thread_number();
     const std::int64_t now_ns = clock();
     const auto record = [&](ActivityKind kind) {
       return nvtx_record(kind, call.domain, call.name, thread, now_ns);

@@ -20,6 +20,7 @@ struct Registry {
 };
 
 MadeOnce<Registry> registry_once;
+thread_local std::uint32_t known_thread_number = 0;
 
 Registry& registry() {
   return registry_once.get([] { return Registry(); });
@@ -28,13 +29,12 @@ Registry& registry() {
 /// Calls `deliver` with each log, and a record that starts now on that log's clock.
 template <class Deliver>
 void for_each_log(ActivityKind kind, std::string_view name, Deliver deliver) noexcept {
-  thread_local const auto thread = static_cast<std::uint32_t>(syscall(SYS_gettid));
   for (ActivityLog* log : registry().logs) {
     try {
       ActivityRecord record;
       record.kind = kind;
       record.name = name.substr(0, limits::name_bytes);
-      record.thread = thread;
+      record.thread = thread_number();
       record.start_ns = record.end_ns = log->now();
       deliver(*log, std::move(record));
     } catch (const std::bad_alloc&) {
@@ -84,7 +84,14 @@ void mark(std::string_view name) noexcept {
                [](ActivityLog& log, ActivityRecord record) { log.add(std::move(record)); });
 }
 
+std::uint32_t thread_number() noexcept {
+  if (known_thread_number == 0)
+    known_thread_number = static_cast<std::uint32_t>(syscall(SYS_gettid));
+  return known_thread_number;
+}
+
 void restart_in_child() noexcept {
+  known_thread_number = 0;  // The thread that forked has a new number in the child.
   if (Registry* inherited = registry_once.if_made()) abandon(*inherited);
 }
 

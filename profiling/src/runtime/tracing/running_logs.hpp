@@ -13,6 +13,9 @@ LAPTIME_EXPORT std::uint32_t push(std::string_view name) noexcept;
 LAPTIME_EXPORT void pop(std::uint32_t key) noexcept;
 void mark(std::string_view name) noexcept;
 
+/// The system's number for the calling thread, which is how the vendor's records name it too.
+std::uint32_t thread_number() noexcept;
+
 void restart_in_child() noexcept;
 
 /// A range that activity traces see, and no profile or other listener.
