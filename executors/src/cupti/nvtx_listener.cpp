@@ -13,7 +13,8 @@ namespace laptime::detail::cupti {
 namespace {
 
 constexpr const char* listener_variable = "NVTX_INJECTION64_PATH";
-/// A variable like the other, so that it too reaches child processes and other copies of laptime.
+/// Set when the program asks to share the listener of `laptime run`. The request is kept in the
+/// environment so that child processes and other copies of laptime see it too.
 constexpr const char* sharing_variable = "LAPTIME_RUN_SHARE_NVTX";
 
 std::atomic<const char*> refusal{"call laptime::prepare_activity_tracing() at the top of main"};

@@ -86,8 +86,8 @@ struct Row {
   std::optional<Rates> rates;
   std::vector<Count> counts;
   bool near_resolution = false;  ///< A typical call is under ten steps of the clock.
-  std::vector<RankTime>
-      by_rank;  ///< One for each executor that has the region, or may have lost it.
+  /// One for each executor that has the region, or may have lost it.
+  std::vector<RankTime> by_rank;
   RankSpread spread;
   ColdStarts cold;
   Outlier outlier;
